@@ -1,0 +1,64 @@
+// Package parallel spreads loops over large slices across processors.
+package parallel
+
+import (
+	"io"
+	"runtime"
+	"sync"
+)
+
+// grain is the least work that is worth a goroutine.
+const grain = 4096
+
+// Ranges calls work on disjoint ranges that cover [0, count), and waits for them.
+func Ranges(count int, work func(from, to int)) {
+	parts := max(1, min(runtime.GOMAXPROCS(0), count/grain))
+	var group sync.WaitGroup
+	for part := 1; part < parts; part++ {
+		group.Go(func() { work(count*part/parts, count*(part+1)/parts) })
+	}
+	work(0, count/parts)
+	group.Wait()
+}
+
+// Reduce merges all items into the first, pairs at a time.
+func Reduce[T any](items []T, merge func(into, from T)) T {
+	for step := 1; step < len(items); step *= 2 {
+		var group sync.WaitGroup
+		for i := 0; i+step < len(items); i += 2 * step {
+			group.Go(func() { merge(items[i], items[i+step]) })
+		}
+		group.Wait()
+	}
+	return items[0]
+}
+
+// Write formats count items on all processors and writes them in order.
+func Write(w io.Writer, count int, appendRange func(dst []byte, from, to int) []byte) error {
+	var group sync.WaitGroup
+	workers := max(1, min(runtime.GOMAXPROCS(0), count/grain))
+	turns := make([]chan error, workers)
+	for i := range turns {
+		turns[i] = make(chan error, 1)
+	}
+	turns[0] <- nil
+	var result error
+	for worker := range workers {
+		group.Go(func() {
+			var buffer []byte
+			var err error
+			for from := worker * grain; from < count; from += workers * grain {
+				if err == nil {
+					buffer = appendRange(buffer[:0], from, min(from+grain, count))
+				}
+				if err = <-turns[worker]; err == nil {
+					_, err = w.Write(buffer)
+				}
+				result = err
+				turns[(worker+1)%workers] <- err
+			}
+		})
+	}
+	group.Wait()
+	return result
+}

@@ -1,0 +1,145 @@
+package rows
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"example.com/strata/rows/internal/csvscan"
+)
+
+// A textTable is a table that indexes lines of text.
+type textTable interface {
+	table
+	// scan indexes the rows of data that start before stop, and returns the offset of the next
+	// row, or -1 if data ends too early. It has no effect outside the table, so that a wrong
+	// guess at the first row costs nothing but time.
+	scan(data []byte, stop int) int
+	// findings returns what the last scan saw beside good rows.
+	findings() *findings
+}
+
+type findings struct {
+	blank   int
+	ascii   bool
+	bad     []badRow
+	columns []newColumn
+}
+
+type badRow struct {
+	begin, end int
+	reason     string
+	// fatal says that a limit was passed, so that the row may not be skipped.
+	fatal bool
+}
+
+type newColumn struct {
+	name   string
+	offset int
+}
+
+// A dialect is how one CSV input lays out its rows.
+type dialect struct {
+	delimiter byte
+	// trailing allows a delimiter after the last field.
+	trailing bool
+	// order gives the field that holds each column of the schema.
+	order []int
+}
+
+func plainDialect(delimiter byte, width int) dialect {
+	order := make([]int, width)
+	for i := range order {
+		order[i] = i
+	}
+	return dialect{delimiter: delimiter, order: order}
+}
+
+type csvTable struct {
+	dialect
+	scanner *csvscan.Scanner
+	data    []byte
+	found   findings
+	// standard says that rows without quotes are standard CSV as they stand.
+	standard bool
+}
+
+func newCSVTable(d dialect) *csvTable {
+	return &csvTable{dialect: d, scanner: csvscan.New(d.delimiter), standard: d.delimiter == ',' && slices.IsSorted(d.order)}
+}
+
+func (t *csvTable) scan(data []byte, stop int) int {
+	next := t.scanner.Scan(data, stop)
+	t.found = findings{ascii: !t.scanner.NonASCII, bad: t.found.bad[:0]}
+	t.found.blank = t.scanner.Arrange(len(t.order), t.trailing, func(row csvscan.Row) {
+		reason := fmt.Sprintf("the row has %d fields where %d are expected", len(row.Ends), len(t.order))
+		if row.Flawed {
+			reason = `text follows the closing quote of a field; within quotes, a quote is written ""`
+		}
+		t.found.bad = append(t.found.bad, badRow{begin: row.Start, end: row.End(), reason: reason})
+	})
+	if t.data = data; next >= 0 {
+		t.data = data[:next]
+	}
+	return next
+}
+
+func (t *csvTable) findings() *findings { return &t.found }
+
+func (t *csvTable) rowCount() int { return len(t.scanner.Starts) }
+
+func (t *csvTable) fields(column, from int, out []span) []byte {
+	field, width := t.order[column], len(t.order)
+	ends := t.scanner.Ends[from*width:]
+	if field == 0 {
+		for i, start := range t.scanner.Starts[from : from+len(out)] {
+			out[i] = span{Begin: start, End: ends[i*width]}
+		}
+	} else {
+		for i := range out {
+			pair := (*[2]uint32)(ends[i*width+field-1:])
+			out[i] = span{Begin: pair[0] + 1, End: pair[1]}
+		}
+	}
+	if !t.scanner.Quoted {
+		return t.data
+	}
+	data, escaped := t.data, t.scanner.Escaped
+	for i, s := range out {
+		var quoted uint32
+		if data[s.Begin] == '"' {
+			quoted = 1
+		}
+		out[i] = span{Begin: s.Begin + quoted, End: s.End - quoted}
+		if escaped && quoted == 1 && bytes.IndexByte(data[s.Begin+1:s.End-1], '"') >= 0 {
+			// Text with escapes is rewritten after the rows.
+			begin := len(data)
+			data = csvscan.AppendUnquoted(data, data[s.Begin:s.End])
+			out[i] = span{Begin: uint32(begin), End: uint32(len(data))}
+		}
+	}
+	data = padded(data)
+	t.data = data[:len(t.data)]
+	return data
+}
+
+func (t *csvTable) raw(row int) ([]byte, int) {
+	start := t.scanner.Starts[row]
+	return t.data[start:t.scanner.Ends[(row+1)*len(t.order)-1]], int(start)
+}
+
+func (t *csvTable) appendRow(dst []byte, row int) []byte {
+	text, start := t.raw(row)
+	if t.standard && (!t.scanner.Quoted || bytes.IndexByte(text, '"') < 0) {
+		return append(dst, text...)
+	}
+	first, ends := len(dst), t.scanner.Ends[row*len(t.order):]
+	for _, field := range t.order {
+		begin := start
+		if field > 0 {
+			begin = int(ends[field-1]) + 1
+		}
+		dst = append(appendRawField(dst, t.data[begin:ends[field]]), ',')
+	}
+	return endRecord(dst, first)
+}

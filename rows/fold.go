@@ -1,0 +1,207 @@
+package rows
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// A State accumulates batches. One worker uses it at a time.
+type State interface {
+	Add(batch *Batch) error
+}
+
+// An OrderedState is also told when each split ends. Those calls come one at a time, in the
+// order of the splits, so the state can pass on what it gathered in input order.
+type OrderedState interface {
+	State
+	EndSplit() error
+}
+
+// A Query says which columns a fold reads, and how it runs.
+type Query struct {
+	// Text and Numbers are column indexes. A batch holds them in that order.
+	Text, Numbers []int
+	// Conventions are those that an earlier fold found for Numbers, or nil to find them.
+	Conventions []Convention
+	// Workers is the number of goroutines; 0 means one for each processor.
+	Workers int
+	// Reject receives each skipped row, in input order.
+	Reject func(*RowError) error
+	// Progress receives the share of splits done. It may be called concurrently.
+	Progress func(done float64)
+}
+
+// A Tally identifies a set of rows. Tallies of disjoint sets add up.
+type Tally struct {
+	Rows   int64  `json:"rows"`
+	Digest uint64 `json:"digest,string"`
+}
+
+// Add counts other's rows in.
+func (t *Tally) Add(other Tally) {
+	t.Rows += other.Rows
+	t.Digest += other.Digest
+}
+
+// A Report says what a fold read.
+type Report struct {
+	Rows  int64 `json:"rows"`
+	Blank int64 `json:"blank_rows,omitempty"`
+	Bad   int64 `json:"bad_rows,omitempty"`
+	// Fingerprint changes if any row or its position does.
+	Fingerprint uint64       `json:"fingerprint,string"`
+	Conventions []Convention `json:"conventions,omitempty"`
+	// Origins tallies rows by who wrote them, for sources that know.
+	Origins map[string]Tally `json:"-"`
+}
+
+func (r *Report) add(other *Report) {
+	r.Rows += other.Rows
+	r.Blank += other.Blank
+	r.Bad += other.Bad
+	r.Fingerprint += other.Fingerprint
+	for origin, tally := range other.Origins {
+		r.addOrigin(origin, tally)
+	}
+}
+
+func (r *Report) addOrigin(origin string, tally Tally) {
+	if r.Origins == nil {
+		r.Origins = map[string]Tally{}
+	}
+	tally.Add(r.Origins[origin])
+	r.Origins[origin] = tally
+}
+
+// Fold adds every row of source to one of several states, and returns them for the caller to
+// merge. Of several faults in the input it reports the first, however many workers there are.
+//
+// If the rest of a column proves that values such as 1,234 were first read the wrong way,
+// Fold starts again with new states. That cannot happen when q.Conventions is given.
+func Fold[S State](ctx context.Context, source Source, q Query, newState func() S) ([]S, *Report, error) {
+	if q.Workers <= 0 {
+		q.Workers = runtime.GOMAXPROCS(0)
+	}
+	run := &fold{source: source, query: q}
+	run.failedAt.Store(int64(source.SplitCount()))
+	run.changed.L = &run.mutex
+	states := make([]S, max(1, min(q.Workers, source.SplitCount())))
+	sinks := make([]*Sink, len(states))
+	var group sync.WaitGroup
+	for i := range states {
+		states[i] = newState()
+		sinks[i] = newSink(run, states[i])
+		group.Go(func() { run.work(ctx, sinks[i]) })
+	}
+	group.Wait()
+	if run.err != nil {
+		return nil, nil, run.err
+	}
+	report := &Report{}
+	for _, sink := range sinks {
+		report.add(&sink.report)
+	}
+	if err := source.Check(report); err != nil {
+		return nil, nil, err
+	}
+	if err := addFoundColumns(source.Schema(), sinks); err != nil {
+		return nil, nil, err
+	}
+	var misread bool
+	var err error
+	if report.Conventions, misread, err = settleConventions(source, q, sinks); err != nil {
+		return nil, nil, err
+	}
+	if misread {
+		q.Conventions, q.Reject = report.Conventions, nil
+		return Fold(ctx, source, q, newState)
+	}
+	return states, report, nil
+}
+
+// fold is what the workers of one Fold share.
+type fold struct {
+	source Source
+	query  Query
+
+	nextSplit, doneSplits atomic.Int64
+	// scanned and ended count the splits that have passed the two steps that go in order.
+	scanned, ended atomic.Int64
+	cursor         cursor // where the last scanned split ended
+	failedAt       atomic.Int64
+
+	mutex   sync.Mutex
+	changed sync.Cond
+	err     error
+}
+
+// A cursor is the verified start of a split.
+type cursor struct {
+	offset int64
+	row    int64
+}
+
+func (f *fold) work(ctx context.Context, sink *Sink) {
+	reader := f.source.NewReader(sink)
+	defer reader.Close()
+	for {
+		sink.index = f.nextSplit.Add(1) - 1
+		if sink.abandoned() {
+			return
+		}
+		sink.split = f.source.Split(int(sink.index))
+		err := context.Cause(ctx)
+		if err == nil {
+			err = reader.Read(ctx, sink.split)
+		}
+		if err == nil {
+			err = sink.endSplit()
+		}
+		if err != nil {
+			f.fail(sink.index, err)
+			return
+		}
+		if f.query.Progress != nil {
+			f.query.Progress(float64(f.doneSplits.Add(1)) / float64(f.source.SplitCount()))
+		}
+	}
+}
+
+func (f *fold) fail(index int64, err error) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if index < f.failedAt.Load() {
+		f.failedAt.Store(index)
+		f.err = err
+	}
+	f.changed.Broadcast()
+}
+
+// await blocks until all earlier splits have passed a step, or one of them has failed.
+func (f *fold) await(step *atomic.Int64, index int64) error {
+	// The split before is nearly always done, or about to be: sleeping would cost more.
+	for range 200 {
+		if step.Load() == index {
+			return nil
+		}
+		runtime.Gosched()
+	}
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	for step.Load() != index {
+		if f.failedAt.Load() < index {
+			return f.err
+		}
+		f.changed.Wait()
+	}
+	return nil
+}
+
+func (f *fold) advance(step *atomic.Int64) {
+	f.mutex.Lock()
+	step.Add(1)
+	f.mutex.Unlock()
+	f.changed.Broadcast()
+}

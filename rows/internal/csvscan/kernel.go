@@ -1,0 +1,78 @@
+package csvscan
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+const blockSize = 64
+
+// block has one bit for each of 64 bytes, the lowest bit for the first byte.
+type block struct {
+	delimiter, newline, quote uint64
+}
+
+// A Kernel is one implementation of the two loops that touch every byte or field.
+type Kernel struct {
+	Name string
+	// classify fills blocks from 64·len(blocks) bytes and reports whether any is not ASCII.
+	classify func(data []byte, delimiter byte, blocks []block) bool
+	// flatten writes base plus the index of each set bit, and returns how many it wrote.
+	// It may write to 64 further elements of out.
+	flatten func(masks []uint64, base uint32, out []uint32) int
+}
+
+// Kernels lists what this processor can run, the fastest first.
+var Kernels = append(vectorKernels(), Kernel{"portable", classifyPortable, flattenPortable})
+
+const (
+	eachByte = 0x0101010101010101
+	highBits = 0x80 * eachByte
+	lowBits  = 0x7f * eachByte
+)
+
+func classifyPortable(data []byte, delimiter byte, blocks []block) bool {
+	var seen uint64
+	for i := range blocks {
+		var b block
+		for shift := 0; shift < blockSize; shift += 8 {
+			word := binary.LittleEndian.Uint64(data[i*blockSize+shift:])
+			seen |= word
+			b.delimiter |= packHighBits(equalBytes(word, delimiter)) << shift
+			b.newline |= packHighBits(equalBytes(word, '\n')|equalBytes(word, '\r')) << shift
+			b.quote |= packHighBits(equalBytes(word, '"')) << shift
+		}
+		blocks[i] = b
+	}
+	return seen&highBits != 0
+}
+
+// equalBytes sets the high bit of each byte of word that equals c.
+func equalBytes(word uint64, c byte) uint64 {
+	x := word ^ uint64(c)*eachByte
+	return ^((x&lowBits + lowBits) | x) & highBits
+}
+
+func packHighBits(word uint64) uint64 {
+	return word * 0x0002040810204081 >> 56
+}
+
+func flattenPortable(masks []uint64, base uint32, out []uint32) int {
+	total := 0
+	for _, mask := range masks {
+		count := bits.OnesCount64(mask)
+		// Writing past the count, several at a time, saves a mispredicted branch per block.
+		for at := total; mask != 0; at += 6 {
+			o := (*[6]uint32)(out[at:])
+			o[0], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
+			o[1], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
+			o[2], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
+			o[3], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
+			o[4], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
+			o[5], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
+		}
+		total += count
+		base += blockSize
+	}
+	return total
+}

@@ -1,0 +1,145 @@
+//go:build !purego
+
+#include "textflag.h"
+
+#define SPLAT(value, x, y) \
+	MOVL value, AX; \
+	VMOVD AX, x; \
+	VPBROADCASTB x, y
+
+// HALF classifies 32 bytes into the low or high halves of a block's masks.
+#define HALF(from, to) \
+	VMOVDQU from(SI), Y5; \
+	VPOR Y5, Y4, Y4; \
+	VPCMPEQB Y5, Y0, Y6; \
+	VPCMPEQB Y5, Y1, Y7; \
+	VPCMPEQB Y5, Y2, Y8; \
+	VPCMPEQB Y5, Y3, Y9; \
+	VPOR Y7, Y8, Y7; \
+	VPMOVMSKB Y6, AX; \
+	VPMOVMSKB Y7, BX; \
+	VPMOVMSKB Y9, DX; \
+	MOVL AX, to(DI); \
+	MOVL BX, (to+8)(DI); \
+	MOVL DX, (to+16)(DI)
+
+// func classifyAVX2(data []byte, delimiter byte, blocks []block) bool
+TEXT ·classifyAVX2(SB), NOSPLIT, $0-57
+	MOVQ data_base+0(FP), SI
+	MOVBLZX delimiter+24(FP), BX
+	MOVQ blocks_base+32(FP), DI
+	MOVQ blocks_len+40(FP), CX
+	SPLAT(BX, X0, Y0)
+	SPLAT($0x0a, X1, Y1)
+	SPLAT($0x0d, X2, Y2)
+	SPLAT($0x22, X3, Y3)
+	VPXOR Y4, Y4, Y4
+	JMP test
+
+loop:
+	HALF(0, 0)
+	HALF(32, 4)
+	ADDQ $64, SI
+	ADDQ $24, DI
+
+test:
+	DECQ CX
+	JGE loop
+	VPMOVMSKB Y4, AX
+	TESTL AX, AX
+	SETNE ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func classifyAVX512(data []byte, delimiter byte, blocks []block) bool
+TEXT ·classifyAVX512(SB), NOSPLIT, $0-57
+	MOVQ data_base+0(FP), SI
+	MOVBLZX delimiter+24(FP), BX
+	MOVQ blocks_base+32(FP), DI
+	MOVQ blocks_len+40(FP), CX
+	SPLAT(BX, X0, Z0)
+	SPLAT($0x0a, X1, Z1)
+	SPLAT($0x0d, X2, Z2)
+	SPLAT($0x22, X3, Z3)
+	VPXORQ Z4, Z4, Z4
+	JMP test
+
+loop:
+	VMOVDQU64 (SI), Z5
+	VPORQ Z5, Z4, Z4
+	VPCMPEQB Z5, Z0, K1
+	VPCMPEQB Z5, Z1, K2
+	VPCMPEQB Z5, Z2, K3
+	VPCMPEQB Z5, Z3, K4
+	KORQ K2, K3, K2
+	KMOVQ K1, (DI)
+	KMOVQ K2, 8(DI)
+	KMOVQ K4, 16(DI)
+	ADDQ $64, SI
+	ADDQ $24, DI
+
+test:
+	DECQ CX
+	JGE loop
+	VPMOVB2M Z4, K1
+	KORTESTQ K1, K1
+	SETNE ret+56(FP)
+	VZEROUPPER
+	RET
+
+DATA iota<>+0(SB)/8, $0x0706050403020100
+DATA iota<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA iota<>+16(SB)/8, $0x1716151413121110
+DATA iota<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+DATA iota<>+32(SB)/8, $0x2726252423222120
+DATA iota<>+40(SB)/8, $0x2f2e2d2c2b2a2928
+DATA iota<>+48(SB)/8, $0x3736353433323130
+DATA iota<>+56(SB)/8, $0x3f3e3d3c3b3a3938
+GLOBL iota<>(SB), RODATA|NOPTR, $64
+
+// WIDEN stores the 16 byte indexes in X4 as offsets from the block's base.
+#define WIDEN(to) \
+	VPMOVZXBD X4, Z5; \
+	VPADDD Z1, Z5, Z5; \
+	VMOVDQU32 Z5, to(DI)(DX*4)
+
+// func flattenAVX512(masks []uint64, base uint32, out []uint32) int
+TEXT ·flattenAVX512(SB), NOSPLIT, $0-64
+	MOVQ masks_base+0(FP), SI
+	MOVQ masks_len+8(FP), CX
+	MOVL base+24(FP), AX
+	MOVQ out_base+32(FP), DI
+	VMOVDQU64 iota<>(SB), Z0
+	VPBROADCASTD AX, Z1
+	MOVL $64, AX
+	VPBROADCASTD AX, Z2
+	XORL DX, DX
+	JMP test
+
+loop:
+	KMOVQ (SI), K1
+	POPCNTQ (SI), AX
+	VMOVDQA64 Z0, Z3
+	VPCOMPRESSB Z0, K1, Z3
+	VMOVDQA X3, X4
+	WIDEN(0)
+	CMPQ AX, $16
+	JLE next
+	VEXTRACTI32X4 $1, Z3, X4
+	WIDEN(64)
+	VEXTRACTI32X4 $2, Z3, X4
+	WIDEN(128)
+	VEXTRACTI32X4 $3, Z3, X4
+	WIDEN(192)
+
+next:
+	ADDQ AX, DX
+	VPADDD Z2, Z1, Z1
+	ADDQ $8, SI
+
+test:
+	DECQ CX
+	JGE loop
+	MOVQ DX, ret+56(FP)
+	VZEROUPPER
+	RET

@@ -1,0 +1,10 @@
+//go:build !purego
+
+package csvscan
+
+func vectorKernels() []Kernel {
+	return []Kernel{{"neon", classifyNEON, flattenPortable}}
+}
+
+//go:noescape
+func classifyNEON(data []byte, delimiter byte, blocks []block) bool

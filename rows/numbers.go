@@ -1,0 +1,123 @@
+package rows
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/strata/rows/internal/number"
+)
+
+// A numberTable has columns that are stored as numbers and need no parsing.
+type numberTable interface {
+	// numbers fills out, with NaN for null, unless the column has to be read as text.
+	numbers(column, from int, out []float64) bool
+}
+
+// A numberColumn parses one column for one worker, and gathers evidence of its convention.
+type numberColumn struct {
+	column int
+	name   string
+	mark   byte
+	// strict makes a value with the other decimal mark a bad row.
+	strict         bool
+	missingText    []string
+	missingNumbers []float64
+
+	known    number.Known
+	evidence evidence
+
+	values     []float64
+	anyMissing bool
+	validity   [batchRows / 8]byte
+}
+
+func newNumberColumn(schema *Schema, query Query, i int, name string) numberColumn {
+	c := numberColumn{column: query.Numbers[i], name: name, values: make([]float64, batchRows)}
+	c.strict, c.mark = schema.Rules.Decimal != "", presumedMark(schema)
+	if query.Conventions != nil {
+		c.mark = query.Conventions[i].Decimal[0]
+	}
+	for _, marker := range schema.Rules.Missing {
+		c.missingText = append(c.missingText, strings.TrimSpace(marker))
+		// -9999 also stands for -9999.0.
+		if value, err := strconv.ParseFloat(strings.TrimSpace(marker), 64); err == nil {
+			c.missingNumbers = append(c.missingNumbers, value)
+		}
+	}
+	return c
+}
+
+func presumedMark(schema *Schema) byte {
+	return cmp.Or(schema.Rules.Decimal, schema.Hint.Mark, ".")[0]
+}
+
+func (c *numberColumn) read(f *frame, from int, spans []span, drop func(row int, reason string)) {
+	values := c.values[:len(spans)]
+	c.anyMissing = false
+	if typed, ok := f.table.(numberTable); ok && typed.numbers(c.column, from, values) {
+		c.anyMissing = true
+	} else {
+		data := f.fields(c.column, from, spans)
+		for row := 0; ; row++ {
+			if row += number.ParsePlain(data, spans[row:], c.mark, c.known, values[row:]); row == len(spans) {
+				break
+			}
+			text := data[spans[row].Begin:spans[row].End]
+			if c.isMissing(text) {
+				values[row], c.anyMissing = math.NaN(), true
+			} else if reason := c.parse(text, f, from+row, &values[row]); reason != "" {
+				drop(row, fmt.Sprintf("column %q: %s %s", c.name, excerpt(text), reason))
+			}
+		}
+	}
+	for _, marker := range c.missingNumbers {
+		for row, value := range values {
+			if value == marker {
+				values[row], c.anyMissing = math.NaN(), true
+			}
+		}
+	}
+}
+
+func (c *numberColumn) isMissing(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	return isMissing(text) || slices.ContainsFunc(c.missingText, func(marker string) bool { return marker == string(text) })
+}
+
+func isMissing(text []byte) bool {
+	if len(text) == 0 || text[0]|0x20 != 'n' {
+		return len(text) == 0
+	}
+	return slices.ContainsFunc(missingMarkers, func(marker []byte) bool { return bytes.EqualFold(text, marker) })
+}
+
+var missingMarkers = [][]byte{[]byte("NA"), []byte("N/A"), []byte("null"), []byte("NaN")}
+
+// parse reads any form of number, and returns what is wrong with it, if anything.
+func (c *numberColumn) parse(text []byte, f *frame, row int, value *float64) (reason string) {
+	reading, ok := number.Parse(text, c.mark)
+	switch {
+	case !ok:
+		return "is not a number; if it marks a missing value, name it with -na"
+	case c.strict && reading.Mark != 0 && reading.Mark != c.mark:
+		return fmt.Sprintf("does not fit -decimal %q", string(c.mark))
+	}
+	*value = reading.Value
+	if slices.Contains(c.missingNumbers, reading.Value) && reading.Open == 0 && reading.Mark != c.mark {
+		return ""
+	}
+	for _, sign := range [...]clue{{provesMark, rune(reading.Mark)}, {readsBothWays, rune(reading.Open)}, {hasCurrency, reading.Currency}} {
+		if sign.symbol != 0 && c.evidence.find(sign) == nil {
+			c.evidence = append(c.evidence, witness{sign, string(text), Place{f.part, f.offset(row)}})
+		}
+	}
+	c.known.Mark = c.known.Mark || reading.Mark == c.mark
+	c.known.Open = c.known.Open || reading.Open == c.mark
+	return ""
+}
+

@@ -1,0 +1,113 @@
+package stratify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.com/strata/internal/keys"
+	"example.com/strata/rows"
+	"example.com/strata/stats"
+)
+
+// Draw is pass 2. It reads source again and keeps, in each cell of each stratum, the rows with
+// the smallest keyed hash of their position. It fails with [rows.ErrChanged] unless source has
+// the rows that pass 1 read. Memory follows the sample's size, whatever the number of workers.
+func (p *Plan) Draw(ctx context.Context, source rows.Source, seed uint64, run Run) (*Sample, error) {
+	if err := CheckColumns(&p.Schema); err != nil {
+		return nil, err
+	}
+	aggregates := 1
+	if p.Report.Bad > 0 {
+		aggregates = len(p.Spec.Aggregates) // any of them may have made a row bad
+	} else if p.Budget.Draw == stats.Plain {
+		aggregates = 0
+	}
+	r, index := newReservoir(p, seed), p.newIndex()
+	err := p.replay(ctx, source, aggregates, run, func() rows.State { return &picker{reservoir: r, finder: index.newFinder()} })
+	if err != nil {
+		return nil, err
+	}
+	return r.sample(p, seed)
+}
+
+// replay folds the rows of pass 1 again, with the keys and the first so many aggregates.
+func (s *Statistics) replay(ctx context.Context, source rows.Source, aggregates int, run Run, newState func() rows.State) error {
+	query, err := s.Spec.query(source.Schema(), aggregates, run)
+	if err != nil {
+		return fmt.Errorf("%w: %w", rows.ErrChanged, err)
+	}
+	query.Conventions = s.Report.Conventions[:aggregates]
+	_, report, err := rows.Fold(ctx, source, query, newState)
+	var bad *rows.RowError
+	switch {
+	case errors.As(err, &bad):
+		return fmt.Errorf("%w since pass 1: %s: %s", rows.ErrChanged, bad.Where, bad.Reason)
+	case err != nil:
+		return err
+	case report.Rows != s.Report.Rows:
+		return fmt.Errorf("%w since pass 1: it had %d rows and now has %d", rows.ErrChanged, s.Report.Rows, report.Rows)
+	case report.Fingerprint != s.Report.Fingerprint:
+		return errOtherRows
+	}
+	return nil
+}
+
+var errOtherRows = fmt.Errorf("%w since pass 1: it has other rows now", rows.ErrChanged)
+
+// SampleColumns are the columns that a sample adds to the input's.
+var SampleColumns = []string{"_stratum", "_stratum_rows", "_weight"}
+
+// CheckColumns refuses an input that has a column that a sample would add.
+func CheckColumns(schema *rows.Schema) error {
+	for _, name := range SampleColumns {
+		if slices.Contains(schema.Columns, name) {
+			return fmt.Errorf("the input already has a column %q; if it is a sample, draw from the original data, or else rename the column", name)
+		}
+	}
+	return nil
+}
+
+// An index finds the strata of pass 1 by key.
+type index struct {
+	spec  *Spec
+	table keys.Table
+	// folded holds the strata by folded key, if keys are folded.
+	folded keys.Table
+}
+
+func (s *Statistics) newIndex() *index {
+	x := &index{spec: &s.Spec}
+	x.table.Reserve(len(s.Strata))
+	var key []byte
+	for i := range s.Strata {
+		key = append(key[:0], s.Strata[i].Key...)
+		if x.table.Add(key); s.Spec.FoldKeys {
+			x.folded.Add(keys.AppendFolded(key[:0], string(s.Strata[i].Key)))
+		}
+	}
+	return x
+}
+
+// A strataFinder is one worker's view of an index.
+type strataFinder struct {
+	*index
+	finder  keys.Finder
+	scratch []byte
+}
+
+func (x *index) newFinder() *strataFinder { return &strataFinder{index: x} }
+
+func (f *strataFinder) find(batch *rows.Batch) ([]int32, error) {
+	var err error
+	ids := f.finder.Find(&f.table, batch, len(f.spec.Keys), func(key []byte, _ int) int32 {
+		f.scratch = keys.AppendFolded(f.scratch[:0], string(key))
+		id := f.folded.Find(f.scratch)
+		if id < 0 {
+			err = errOtherRows
+		}
+		return id
+	})
+	return ids, err
+}

@@ -1,0 +1,181 @@
+package stratify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/strata/rows"
+)
+
+// DefaultMaxStrata is the default of [Spec.MaxStrata]. Each worker of pass 1 needs about 200
+// bytes for a stratum, and 110 more for each further aggregate.
+const DefaultMaxStrata = 5_000_000
+
+// maxCubeKeys bounds the 2^n groupings of a cube.
+const maxCubeKeys = 8
+
+// A Spec names the queries that a sample is to serve.
+type Spec struct {
+	// Keys are the columns of a GROUP BY. [Measure] adds those of GroupBys.
+	Keys []string `json:"keys"`
+	// GroupBys are further sets of columns to group by. The strata are the combinations of all.
+	GroupBys [][]string `json:"group_by,omitempty"`
+	// Cube serves every subset of the keys, the empty one included.
+	Cube bool `json:"-"`
+	// Aggregates are the columns to average. The draw is spread over the values of the first.
+	Aggregates   []Aggregate   `json:"aggr"`
+	GroupWeights []GroupWeight `json:"group_weights,omitempty"`
+	// FoldKeys merges keys that differ only in case or outer spaces.
+	FoldKeys  bool `json:"fold_keys,omitempty"`
+	MaxStrata int  `json:"-"`
+	// NoBands saves time when no sample will be drawn: each stratum has one band.
+	NoBands bool `json:"-"`
+}
+
+// An Aggregate is a number column and its priority. A priority of 4 weighs its squared error
+// four times, which about halves the error. Zero means 1.
+type Aggregate struct {
+	Column   string  `json:"column"`
+	Priority float64 `json:"priority"`
+}
+
+// A GroupWeight multiplies the priority of every group that has these key values.
+type GroupWeight struct {
+	Key    map[string]string `json:"key"`
+	Weight float64           `json:"weight"`
+}
+
+// Run says how a pass runs. None of it changes the result.
+type Run struct {
+	// Workers is the number of goroutines; 0 means one for each processor.
+	Workers  int
+	Reject   func(*rows.RowError) error
+	Progress func(done float64)
+}
+
+// resolve returns the spec with the source's own column names, and with every grouping listed.
+func (s Spec) resolve(ctx context.Context, source rows.Source, workers int) (Spec, error) {
+	var err error
+	exact := func(names []string) []string {
+		if err != nil {
+			return nil
+		}
+		var columns []int
+		columns, err = rows.Find(ctx, source, names, workers)
+		all, found := source.Schema().Names(), []string{}
+		for _, column := range columns {
+			if slices.Contains(found, all[column]) {
+				err = fmt.Errorf("the column %q is named twice", all[column])
+			}
+			found = append(found, all[column])
+		}
+		return found
+	}
+	groupBys := s.GroupBys
+	if len(s.Keys) > 0 {
+		groupBys = append([][]string{s.Keys}, groupBys...)
+	}
+	s.Keys, s.GroupBys = nil, nil
+	for _, names := range groupBys {
+		s.addGroupBy(exact(names))
+	}
+	var names []string
+	for _, aggregate := range s.Aggregates {
+		names = append(names, aggregate.Column)
+	}
+	s.Aggregates = slices.Clone(s.Aggregates)
+	for i, name := range exact(names) {
+		s.Aggregates[i].Column = name
+	}
+	if err != nil {
+		return s, err
+	}
+	if s.Cube {
+		subsets, err := subsetsOf(s.Keys)
+		if err != nil {
+			return s, err
+		}
+		for _, subset := range subsets {
+			s.addGroupBy(subset)
+		}
+	}
+	return s, s.validate()
+}
+
+func (s *Spec) addGroupBy(names []string) {
+	for _, name := range names {
+		if !slices.Contains(s.Keys, name) {
+			s.Keys = append(s.Keys, name)
+		}
+	}
+	ordered := slices.DeleteFunc(slices.Clone(s.Keys), func(key string) bool { return !slices.Contains(names, key) })
+	if !slices.ContainsFunc(s.GroupBys, func(other []string) bool { return slices.Equal(other, ordered) }) {
+		s.GroupBys = append(s.GroupBys, ordered)
+	}
+}
+
+// subsetsOf lists all subsets of the keys, the whole set first.
+func subsetsOf(keys []string) (subsets [][]string, err error) {
+	if len(keys) > maxCubeKeys {
+		return nil, fmt.Errorf("all groupings of %d keys are too many; the limit is %d keys", len(keys), maxCubeKeys)
+	}
+	for without := range 1 << len(keys) {
+		subset := []string{}
+		for i, key := range keys {
+			if without>>i&1 == 0 {
+				subset = append(subset, key)
+			}
+		}
+		subsets = append(subsets, subset)
+	}
+	return subsets, nil
+}
+
+func (s *Spec) validate() error {
+	if len(s.Keys) == 0 || len(s.Aggregates) == 0 || len(s.GroupBys) == 0 {
+		return errors.New("at least one key and one aggregate are needed")
+	}
+	for _, groupBy := range s.GroupBys {
+		if slices.ContainsFunc(groupBy, func(name string) bool { return !slices.Contains(s.Keys, name) }) {
+			return fmt.Errorf("the grouping %q is not among the keys", groupBy)
+		}
+	}
+	for i, aggregate := range s.Aggregates {
+		if aggregate.Priority == 0 {
+			s.Aggregates[i].Priority = 1
+		} else if !isWeight(aggregate.Priority) {
+			return fmt.Errorf("the priority of %q must be a positive number", aggregate.Column)
+		}
+	}
+	for _, w := range s.GroupWeights {
+		if !isWeight(w.Weight) {
+			return fmt.Errorf("the weight of the group %q must be a number of at least 0", w.Key)
+		}
+	}
+	return nil
+}
+
+func isWeight(x float64) bool { return x >= 0 && x < math.Sqrt(math.MaxFloat32) }
+
+// query returns the columns that a pass reads, with the first so many aggregates.
+func (s *Spec) query(schema *rows.Schema, aggregates int, run Run) (rows.Query, error) {
+	q := rows.Query{Workers: run.Workers, Reject: run.Reject, Progress: run.Progress}
+	for _, key := range s.Keys {
+		column, err := schema.Find(key)
+		if err != nil {
+			return q, err
+		}
+		q.Text = append(q.Text, column)
+	}
+	for _, aggregate := range s.Aggregates[:aggregates] {
+		column, err := schema.Find(aggregate.Column)
+		if err != nil {
+			return q, err
+		}
+		q.Numbers = append(q.Numbers, column)
+	}
+	return q, nil
+}
