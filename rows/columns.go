@@ -73,7 +73,7 @@ func Find(ctx context.Context, source Source, names []string, workers int) ([]in
 	for i, name := range names {
 		var err error
 		if columns[i], err = schema.Find(name); err != nil && !complete {
-			if _, _, err = Fold(ctx, source, Query{Workers: workers}, func() discard { return discard{} }); err != nil {
+			if _, err = Scan(ctx, source, Query{Workers: workers}); err != nil {
 				return nil, err
 			}
 			complete = true
@@ -85,10 +85,6 @@ func Find(ctx context.Context, source Source, names []string, workers int) ([]in
 	}
 	return columns, nil
 }
-
-type discard struct{}
-
-func (discard) Add(*Batch) error { return nil }
 
 // Name applies column names that the user gave. They replace the names of an input that has
 // none, and must otherwise agree with them, ignoring case.

@@ -1,19 +1,16 @@
 package rows
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"sort"
 	"strings"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -49,7 +46,7 @@ func Open(ctx context.Context, paths []string, options Options) (_ *Files, err e
 	if paths, err = Expand(paths); err != nil {
 		return nil, err
 	}
-	f := &Files{splitBytes: cmp.Or(options.splitBytes, defaultSplitBytes)}
+	f := &Files{splitBytes: cmp.Or(options.SplitBytes, defaultSplitBytes)}
 	defer func() {
 		if err != nil {
 			f.Close()
@@ -205,6 +202,14 @@ func (f *Files) Describe(place Place) string {
 	return fmt.Sprintf("%s, line %d", part.name, part.lines.lineAt(part.handle, place.Offset))
 }
 
+// Names returns the files' names.
+func (f *Files) Names() (names []string) {
+	for _, part := range f.files {
+		names = append(names, part.name)
+	}
+	return names
+}
+
 // Decisions says, for people, how the files are read. Files that are read alike share an entry.
 func (f *Files) Decisions() (decisions []string) {
 	for _, part := range f.files {
@@ -225,43 +230,4 @@ func (f *Files) Decisions() (decisions []string) {
 		}
 	}
 	return decisions
-}
-
-// A lineCounter finds line numbers on demand, so that clean input never pays for them.
-// It goes on from where it last stopped, since rejected rows are described in order.
-type lineCounter struct {
-	mutex   sync.Mutex
-	offset  int64
-	ends    int64
-	afterCR bool
-	buffer  []byte
-}
-
-func (c *lineCounter) lineAt(file io.ReaderAt, offset int64) int64 {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.buffer == nil || offset < c.offset {
-		c.offset, c.ends, c.afterCR, c.buffer = 0, 0, false, make([]byte, defaultSplitBytes)
-	}
-	for c.offset < offset {
-		size, _ := file.ReadAt(c.buffer[:min(int64(len(c.buffer)), offset-c.offset)], c.offset)
-		if size == 0 {
-			break
-		}
-		text := c.buffer[:size]
-		c.ends += int64(countLineEnds(text))
-		if c.afterCR && text[0] == '\n' {
-			c.ends--
-		}
-		c.offset, c.afterCR = c.offset+int64(size), text[size-1] == '\r'
-	}
-	return c.ends + 1
-}
-
-func countLineEnds(text []byte) int {
-	ends := bytes.Count(text, []byte("\n"))
-	if returns := bytes.Count(text, []byte("\r")); returns > 0 {
-		ends += returns - bytes.Count(text, []byte("\r\n"))
-	}
-	return ends
 }

@@ -121,6 +121,16 @@ func Fold[S State](ctx context.Context, source Source, q Query, newState func() 
 	return states, report, nil
 }
 
+// Scan reads source only to check it and to report on it.
+func Scan(ctx context.Context, source Source, q Query) (*Report, error) {
+	_, report, err := Fold(ctx, source, q, func() discard { return discard{} })
+	return report, err
+}
+
+type discard struct{}
+
+func (discard) Add(*Batch) error { return nil }
+
 // fold is what the workers of one Fold share.
 type fold struct {
 	source Source

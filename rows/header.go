@@ -10,12 +10,12 @@ import (
 
 // A csvHead is what the first rows of a CSV file say about the rest.
 type csvHead struct {
-	dialect    dialect
-	columns    []string
-	hint       DecimalHint
-	headerAt   int // offset of the header, or -1
-	dataAt     int
-	records int
+	dialect  dialect
+	columns  []string
+	hint     DecimalHint
+	headerAt int // offset of the header, or -1
+	dataAt   int
+	records  int
 }
 
 // readCSVHead finds the delimiter and the header in the first bytes of a file.

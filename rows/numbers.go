@@ -120,4 +120,3 @@ func (c *numberColumn) parse(text []byte, f *frame, row int, value *float64) (re
 	c.known.Open = c.known.Open || reading.Open == c.mark
 	return ""
 }
-

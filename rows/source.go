@@ -108,6 +108,6 @@ type Options struct {
 	Columns []string
 	// Encoding is a WHATWG label such as windows-1252. A byte order mark overrides it.
 	Encoding string
-
-	splitBytes int64
+	// SplitBytes is the size of a split of text, or 0 for one that suits the processor's caches.
+	SplitBytes int64
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"example.com/strata/internal/keys"
 	"example.com/strata/rows"
@@ -24,21 +25,33 @@ func (p *Plan) Draw(ctx context.Context, source rows.Source, seed uint64, run Ru
 	} else if p.Budget.Draw == stats.Plain {
 		aggregates = 0
 	}
-	r, index := newReservoir(p, seed), p.newIndex()
-	err := p.replay(ctx, source, aggregates, run, func() rows.State { return &picker{reservoir: r, finder: index.newFinder()} })
+	query, err := p.replayQuery(source, aggregates, run)
 	if err != nil {
+		return nil, err
+	}
+	var r *reservoir
+	var group sync.WaitGroup
+	group.Go(func() { r = newReservoir(p, seed) })
+	index := p.newIndex()
+	group.Wait()
+	if err := p.replay(ctx, source, query, func() rows.State { return &picker{reservoir: r, finder: index.newFinder()} }); err != nil {
 		return nil, err
 	}
 	return r.sample(p, seed)
 }
 
-// replay folds the rows of pass 1 again, with the keys and the first so many aggregates.
-func (s *Statistics) replay(ctx context.Context, source rows.Source, aggregates int, run Run, newState func() rows.State) error {
+// replayQuery reads the keys and the first so many aggregates as pass 1 did.
+func (s *Statistics) replayQuery(source rows.Source, aggregates int, run Run) (rows.Query, error) {
 	query, err := s.Spec.query(source.Schema(), aggregates, run)
 	if err != nil {
-		return fmt.Errorf("%w: %w", rows.ErrChanged, err)
+		return query, fmt.Errorf("%w since pass 1: %w", rows.ErrChanged, err)
 	}
-	query.Conventions = s.Report.Conventions[:aggregates]
+	query.Conventions = slices.Clone(s.Report.Conventions[:aggregates])
+	return query, nil
+}
+
+// replay folds the rows of pass 1 again, and fails if they are not the same.
+func (s *Statistics) replay(ctx context.Context, source rows.Source, query rows.Query, newState func() rows.State) error {
 	_, report, err := rows.Fold(ctx, source, query, newState)
 	var bad *rows.RowError
 	switch {

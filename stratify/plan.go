@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"example.com/strata/internal/parallel"
 	"example.com/strata/stats"
 )
 
@@ -54,6 +53,8 @@ type Plan struct {
 	// Budget has the method, the draw and the floor that were used.
 	Budget Budget
 	Sizes  []int64
+
+	asked Budget
 }
 
 // Rows returns the size of the sample.
@@ -75,6 +76,7 @@ func (s *Statistics) Plan(b Budget) (*Plan, error) {
 	if err := b.Validate(); err != nil {
 		return nil, err
 	}
+	asked := b
 	b.Draw = cmp.Or(b.Draw, stats.Spread)
 	total := b.Rows
 	if b.Share > 0 {
@@ -86,20 +88,20 @@ func (s *Statistics) Plan(b Budget) (*Plan, error) {
 		low[i], high[i] = min(b.MinRows, s.Strata[i].Rows), s.Strata[i].Rows
 	}
 	if b.TargetCV > 0 {
-		return &Plan{s, b, s.meetTarget(b, low, high)}, nil
+		return &Plan{s, b, s.meetTarget(b, low, high), asked}, nil
 	}
 	if needed := sum(low); total < needed {
 		return nil, &BudgetError{total, needed, b.MinRows, len(s.Strata)}
 	}
 	b.Method, total = cmp.Or(b.Method, CVOPT), min(total, s.Report.Rows)
 	if b.Method == Minimax {
-		return &Plan{s, b, s.minimax(low, high, total)}, nil
+		return &Plan{s, b, s.minimax(low, high, total), asked}, nil
 	}
 	scores, err := s.scores(b.Method)
 	if err != nil {
 		return nil, err
 	}
-	return &Plan{s, b, Allocate(scores, low, high, total)}, nil
+	return &Plan{s, b, Allocate(scores, low, high, total), asked}, nil
 }
 
 // Validate checks what can be checked without statistics.
@@ -162,70 +164,4 @@ func (s *Statistics) congress(scores []float64) error {
 		}
 	}
 	return err
-}
-
-// meanErrors sets errs to the relative standard error of each aggregate's mean in a stratum.
-func (s *Stratum) meanErrors(quotas *stats.Quotas, draw stats.Draw, size int64, errs []float64) {
-	quotas.Share(&s.Population, draw, size)
-	errs[0] = quotas.MeanError()
-	for j, other := range s.Others {
-		errs[j+1] = quotas.OtherMeanError(other)
-	}
-}
-
-// A Forecast is what a plan promises for the groups of one grouping.
-type Forecast struct {
-	*Grouping
-	// Rows and Drawn count each group's rows in the input and in the sample.
-	Rows, Drawn []int64
-	errors      []float64
-}
-
-// Error returns the standard error of a group's mean of the j-th aggregate, relative to its
-// mean |x|. Times [stats.Z], it is the error that 95% of samples stay within.
-func (f *Forecast) Error(group, j int) float64 {
-	return math.Sqrt(f.errors[group*len(f.statistics.Spec.Aggregates)+j])
-}
-
-// Summary returns the mean and the worst of all errors, over groups and aggregates with values.
-func (f *Forecast) Summary() (mean, worst float64) {
-	count := 0
-	for group := range f.Len() {
-		for j := range f.statistics.Spec.Aggregates {
-			if f.Total(group, j).Count > 0 {
-				mean, worst, count = mean+f.Error(group, j), max(worst, f.Error(group, j)), count+1
-			}
-		}
-	}
-	return mean / float64(max(count, 1)), worst
-}
-
-// Forecasts returns the expected errors of each grouping under the plan's draw.
-func (p *Plan) Forecasts() (forecasts []*Forecast) {
-	aggregates := len(p.Spec.Aggregates)
-	errs := make([]float64, len(p.Strata)*aggregates)
-	parallel.Ranges(len(p.Strata), func(from, to int) {
-		var quotas stats.Quotas
-		for c := from; c < to; c++ {
-			p.Strata[c].meanErrors(&quotas, p.Budget.Draw, p.Sizes[c], errs[c*aggregates:])
-		}
-	})
-	for _, g := range p.Groupings() {
-		f := &Forecast{g, make([]int64, g.Len()), make([]int64, g.Len()), make([]float64, g.Len()*aggregates)}
-		for c := range p.Strata {
-			f.Rows[g.Of(c)] += p.Strata[c].Rows
-			f.Drawn[g.Of(c)] += p.Sizes[c]
-			g.addSquares(f.errors, c, errs[c*aggregates:(c+1)*aggregates], 1)
-		}
-		forecasts = append(forecasts, f)
-	}
-	return forecasts
-}
-
-// addSquares adds sign times a stratum's part to its group's squared relative errors.
-func (g *Grouping) addSquares(squares []float64, stratum int, errs []float64, sign float64) {
-	for j, err := range errs {
-		part := g.share(stratum, j) * err
-		squares[g.Of(stratum)*len(errs)+j] += float64(sign * part * part)
-	}
 }

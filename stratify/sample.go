@@ -80,30 +80,34 @@ func (s *Sample) WriteCSV(w io.Writer) error {
 }
 
 // Source returns the sample as a table with the columns of [Statistics.SampleSchema].
-func (s *Sample) Source() rows.Source { return rows.NewMemory(s.SampleSchema(), len(s.Rows), s.AppendRow) }
+func (s *Sample) Source() rows.Source {
+	return rows.NewMemory(s.SampleSchema(), len(s.Rows), s.AppendRow)
+}
 
-// Estimator returns what estimates aggregates from the sample's rows, and each aggregate's
-// value in each row.
-func (s *Sample) Estimator(ctx context.Context) (*stats.Sample, [][]float64, error) {
+// Values returns each aggregate's value in each row, with NaN for a missing one.
+func (s *Sample) Values(ctx context.Context) ([][]float64, error) {
 	source := s.Source()
-	query, err := s.Spec.query(source.Schema(), len(s.Spec.Aggregates), Run{})
+	query, err := s.replayQuery(source, len(s.Spec.Aggregates), Run{})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	query.Text, query.Conventions = nil, s.Report.Conventions
+	query.Text = nil
 	values := make(valueColumns, len(query.Numbers))
 	for j := range values {
 		values[j] = make([]float64, len(s.Rows))
 	}
-	if _, _, err := rows.Fold(ctx, source, query, func() valueColumns { return values }); err != nil {
-		return nil, nil, err
-	}
+	_, _, err = rows.Fold(ctx, source, query, func() valueColumns { return values })
+	return values, err
+}
+
+// Estimator returns what estimates aggregates from the sample's rows, given their values of
+// the first aggregate.
+func (s *Sample) Estimator(first []float64) (*stats.Sample, error) {
 	drawn := make([]stats.Row, len(s.Rows))
 	for i, row := range s.Rows {
-		drawn[i] = stats.Row{Stratum: row.Stratum, Weight: row.Weight, Banded: values[0][i]}
+		drawn[i] = stats.Row{Stratum: row.Stratum, Weight: row.Weight, Banded: first[i]}
 	}
-	estimator, err := stats.NewSample(s.Budget.Draw, s.Populations(), drawn)
-	return estimator, values, err
+	return stats.NewSample(s.Budget.Draw, s.Populations(), drawn)
 }
 
 // valueColumns gathers the number columns of a source in which positions count the rows.
@@ -125,8 +129,8 @@ func (s *Statistics) Populations() []stats.Population {
 	return populations
 }
 
-// GroupMeans estimates the mean of the j-th aggregate in each group, from the results of
-// [Sample.Estimator]. A group of which the sample has no value gets NaN.
+// GroupMeans estimates the mean of the j-th aggregate in each group, from its values in the
+// sample. A group of which the sample has no value gets NaN.
 func (s *Sample) GroupMeans(estimator *stats.Sample, values []float64, g *Grouping, j int) []stats.Estimate {
 	observations := make([][]stats.Observation, g.Len())
 	for i, row := range s.Rows {

@@ -92,4 +92,3 @@ func (s *Statistics) JSONEncoder() func(dst []byte, i int) []byte {
 		return append(rows.AppendFloat(append(dst, `},"gamma_i":`...), stratum.Gamma, 64), closer...)
 	}
 }
-

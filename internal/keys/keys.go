@@ -21,6 +21,15 @@ func Split(key string) []string { return strings.Split(key, "\xff") }
 // Each yields the values of a key without allocating.
 func Each(key string) iter.Seq[string] { return strings.SplitSeq(key, "\xff") }
 
+// Value returns the value of one column of a key.
+func Value(key string, column int) string {
+	value, rest, _ := strings.Cut(key, "\xff")
+	for range column {
+		value, rest, _ = strings.Cut(rest, "\xff")
+	}
+	return value
+}
+
 // A rank is eight bytes of a key, as a number that sorts like them.
 type rank struct {
 	word uint64

@@ -190,7 +190,7 @@ func (f *Finder) Find(t *Table, batch *rows.Batch, columns int, missing func(key
 			b = binary.LittleEndian.Uint64(text[8:]) & masks[1]
 			c = binary.LittleEndian.Uint64(text[16:]) & masks[2]
 		} else {
-			a = xxh3.Hash(data[begin:begin+size])
+			a = xxh3.Hash(data[begin : begin+size])
 		}
 		w := &wanted[i]
 		w.words[0], w.words[1], w.words[2], w.size = a, b, c, uint32(size)+1

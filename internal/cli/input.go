@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"example.com/strata/rows"
+)
+
+// RowFlags say how rows are read, from files or topics.
+func RowFlags() []cli.Flag {
+	const category = InputCategory
+	return []cli.Flag{
+		&cli.StringSliceFlag{Name: "all-attributes", Category: category, Usage: "the `NAMES` of all columns, for input without a header"},
+		&cli.StringFlag{Name: "delimiter", Category: category, Usage: "the `CHARACTER` between fields, or tab", DefaultText: "detected"},
+		&cli.StringFlag{Name: "decimal", Category: category, Usage: "the decimal `MARK`: . or ,", DefaultText: "detected"},
+		&cli.StringSliceFlag{Name: "na", Category: category, Usage: "more `MARKERS` of a missing number, such as -9999"},
+		&cli.StringFlag{Name: "bad-rows", Category: category, Value: "stop", Usage: "what to do at a bad row: `stop` or skip"},
+		&cli.StringFlag{Name: "rejects", Category: category, Usage: "skip bad rows, and keep them in `FILE`"},
+		&cli.IntFlag{Name: "max-row-bytes", Category: category, Usage: "refuse a row longer than `N` bytes", DefaultText: fmt.Sprint(rows.DefaultMaxRowBytes)},
+		&cli.IntFlag{Name: "max-columns", Category: category, Usage: "refuse more than `N` columns", DefaultText: fmt.Sprint(rows.DefaultMaxColumns)},
+		&cli.IntFlag{Name: "max-depth", Category: category, Usage: "refuse JSON nested more than `N` deep", DefaultText: fmt.Sprint(rows.DefaultMaxDepth)},
+	}
+}
+
+// FileFormFlags say how files are written, beside [RowFlags].
+func FileFormFlags() []cli.Flag {
+	const category = InputCategory
+	return append(RowFlags(),
+		&cli.StringFlag{Name: "header-exists", Category: category, Value: "1", Usage: "`1` if the first row names the columns, 0 if it is data"},
+		&cli.IntFlag{Name: "skip-rows", Category: category, Usage: "skip `N` lines above the header", DefaultText: "detected"},
+		&cli.StringFlag{Name: "encoding", Category: category, Usage: "the text's encoding, by `NAME`, such as windows-1252", DefaultText: "UTF-8, or UTF-16 by its BOM"},
+	)
+}
+
+// FileFlags are [FileFormFlags] and -csv-path.
+func FileFlags() []cli.Flag {
+	return append(FileFormFlags(), &cli.StringSliceFlag{Name: "csv-path", Usage: "the input: a `FILE`, a glob, or - for standard input"})
+}
+
+// RowOptions reads [RowFlags] and [FileFormFlags].
+func (j *Job) RowOptions() rows.Options {
+	options := rows.Options{Columns: j.List("all-attributes"), Encoding: j.String("encoding"), Delimiter: j.delimiter()}
+	options.Rules = rows.Rules{
+		Decimal: j.String("decimal"), Missing: j.List("na"), SkipBad: j.String("bad-rows") == "skip" || j.IsSet("rejects"),
+		MaxRowBytes: j.Positive("max-row-bytes"), MaxColumns: j.Positive("max-columns"), MaxDepth: j.Positive("max-depth"),
+	}
+	if mark, named := map[string]string{"point": ".", "dot": ".", "comma": ","}[options.Decimal]; named {
+		options.Decimal = mark
+	}
+	if !slices.Contains([]string{"", ".", ","}, options.Decimal) {
+		j.Refuse("-decimal takes . or , not %q", options.Decimal)
+	}
+	if mode := j.String("bad-rows"); mode != "stop" && mode != "skip" {
+		j.Refuse("-bad-rows takes stop or skip, not %q", mode)
+	} else if mode == "stop" && j.IsSet("bad-rows") && options.SkipBad {
+		j.Refuse("-rejects goes with -bad-rows skip")
+	}
+	if j.IsSet("header-exists") {
+		if value := j.String("header-exists"); value != "0" && value != "1" {
+			j.Refuse("-header-exists takes 0 or 1, not %q", value)
+		}
+		options.Header = new(j.String("header-exists") == "1")
+	}
+	if j.IsSet("skip-rows") {
+		if options.SkipRows = new(j.Int("skip-rows")); *options.SkipRows < 0 {
+			j.Refuse("-skip-rows cannot be negative")
+		}
+	}
+	return options
+}
+
+func (j *Job) delimiter() byte {
+	text := j.String("delimiter")
+	if named, ok := map[string]byte{"": 0, "tab": '\t', `\t`: '\t', "comma": ',', "semicolon": ';', "pipe": '|', "space": ' '}[text]; ok {
+		return named
+	}
+	if len(text) != 1 || strings.ContainsAny(text, "\"\r\n") || text[0] > 127 {
+		j.Refuse("-delimiter takes one ASCII character other than a quote, or tab, not %q", text)
+	}
+	return text[0]
+}
+
+// Paths returns the files named by -csv-path and by plain arguments.
+func (j *Job) Paths() []string { return slices.Concat(j.StringSlice("csv-path"), j.Args().Slice()) }
+
+// RequiredPaths is Paths for a command that cannot do without.
+func (j *Job) RequiredPaths() []string {
+	if len(j.Paths()) == 0 {
+		j.Refuse("name the input, with -csv-path or as an argument; - is standard input")
+	}
+	return j.Paths()
+}
+
+// OpenFiles opens input files for the length of the job, and keeps outputs from replacing them.
+func (j *Job) OpenFiles(paths []string, options rows.Options) (*rows.Files, error) {
+	if err := j.Err(); err != nil {
+		return nil, err
+	}
+	paths, err := rows.Expand(paths)
+	if err != nil {
+		return nil, err
+	}
+	if err := j.Outputs.Protect(paths...); err != nil {
+		return nil, err
+	}
+	files, err := rows.Open(j.Ctx(), paths, options)
+	if err == nil {
+		j.Defer(files.Close)
+	}
+	return files, err
+}
+
+// DescribeFiles names files and how they are read, for a summary.
+func DescribeFiles(files *rows.Files) string {
+	names := files.Names()
+	if len(names) > 3 {
+		names = append(names[:2:2], fmt.Sprintf("%d more files", len(names)-2))
+	}
+	return fmt.Sprintf("%s (%s)", strings.Join(names, ", "), strings.Join(files.Decisions(), "; "))
+}

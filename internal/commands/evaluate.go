@@ -1,0 +1,144 @@
+package commands
+
+import (
+	"encoding/json"
+	"io"
+	"sync/atomic"
+
+	urfave "github.com/urfave/cli/v2"
+	"golang.org/x/sync/errgroup"
+
+	"example.com/strata/internal/cli"
+	"example.com/strata/internal/report"
+	"example.com/strata/internal/term"
+	"example.com/strata/stats"
+	"example.com/strata/stratify"
+)
+
+// Evaluate is strata evaluate.
+func Evaluate() *urfave.Command {
+	return &urfave.Command{
+		Name: "evaluate", Usage: "draw many samples by each method and draw, and compare them with the exact answers",
+		UsageText: "strata evaluate FILE... -keys COLUMNS -aggr COLUMNS [-M ROWS] [flags]",
+		Description: `Holds the aggregates of all rows in memory, 8 bytes a value. -method and -draw narrow the comparison.
+
+Examples:
+  strata evaluate testdata/population.csv -keys District.Name -aggr Number -M 700
+  strata evaluate testdata/population.csv -keys District.Name -aggr Number -M 700 -where Gender=Male`,
+		Flags: flags(specFlags(), budgetFlags(), cli.FileFlags(), []urfave.Flag{
+			&urfave.IntFlag{Name: "trials", Value: 100, Usage: "draw `N` samples of each kind"},
+			&urfave.StringFlag{Name: "where", Usage: "average only the rows that meet a `CONDITION`, such as Gender=Male or 'month<=6'"},
+			seedFlag(), jsonFlag(),
+		}),
+		Action: cli.Action(evaluate),
+	}
+}
+
+func evaluate(job *cli.Job) (err error) {
+	spec, budget, seed, trials := readSpec(job), readBudget(job), readSeed(job), job.Positive("trials")
+	var filter *stratify.Filter
+	if job.IsSet("where") {
+		if filter, err = stratify.ParseFilter(job.String("where")); err != nil {
+			job.Refuse("-where: %w", err)
+		}
+	}
+	page, err := createReport(job)
+	if err != nil {
+		return err
+	}
+	files, statistics, err := measureFiles(job, spec)
+	if err != nil {
+		return err
+	}
+	plan, err := statistics.Plan(budget)
+	if err != nil {
+		return err
+	}
+	run := stratify.Run{Workers: job.Workers(), Progress: job.Notes.Progress("reading values")}
+	census, err := statistics.Census(job.Ctx(), files, filter, run)
+	if err != nil {
+		return err
+	}
+	evaluation := &report.Evaluation{Trials: trials, Filter: filter, Entries: contestants(budget)}
+	if err := score(job, census, plan.Rows(), budget, evaluation, seed); err != nil {
+		return err
+	}
+	if page != nil {
+		content := report.Content{Plan: plan, Evaluation: evaluation}
+		if content.Sample, err = plan.Draw(job.Ctx(), files, seed, run); err != nil {
+			return err
+		}
+		if err := report.Write(job.Ctx(), page, content); err != nil {
+			return err
+		}
+	}
+	if err := job.Outputs.Commit(job.Ctx()); err != nil {
+		return err
+	}
+	job.Notes.Printf("%s Seed %d.", evaluation.Describe(plan), seed)
+	if job.Bool("json") {
+		return writeScoresJSON(job.App.Writer, statistics, evaluation)
+	}
+	return evaluation.Table(statistics).Write(job.App.Writer)
+}
+
+func contestants(budget stratify.Budget) (entries []report.Entry) {
+	for _, method := range stratify.Methods {
+		for _, draw := range stats.Draws {
+			if (budget.Method == "" || budget.Method == method) && (budget.Draw == "" || budget.Draw == draw) {
+				entries = append(entries, report.Entry{Method: method, Draw: draw})
+			}
+		}
+	}
+	return append(entries, report.Entry{Method: report.Uniform, Draw: stats.Plain})
+}
+
+func score(job *cli.Job, census *stratify.Census, size int64, asked stratify.Budget, evaluation *report.Evaluation, seed uint64) error {
+	group, ctx := errgroup.WithContext(job.Ctx())
+	group.SetLimit(job.Workers())
+	progress := job.Notes.Progress("drawing")
+	var done atomic.Int64
+	for i := range evaluation.Entries {
+		group.Go(func() error {
+			entry := &evaluation.Entries[i]
+			budget, uniform := stratify.Budget{Rows: size, MinRows: asked.MinRows, Method: entry.Method, Draw: entry.Draw}, entry.Method == report.Uniform
+			if uniform {
+				budget.Method = ""
+			}
+			plan, err := census.Plan(budget)
+			if err != nil {
+				return err
+			}
+			if entry.Scores, err = census.Evaluate(ctx, plan, uniform, evaluation.Trials, seed); progress != nil {
+				progress(float64(done.Add(1)) / float64(len(evaluation.Entries)))
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func writeScoresJSON(w io.Writer, statistics *stratify.Statistics, evaluation *report.Evaluation) error {
+	type line struct {
+		Aggr     string          `json:"aggr"`
+		Method   stratify.Method `json:"method"`
+		Draw     stats.Draw      `json:"draw"`
+		Mean     jsonNumber      `json:"mean_error"`
+		Worst    jsonNumber      `json:"worst_error"`
+		Missed   jsonNumber      `json:"missed"`
+		Coverage jsonNumber      `json:"coverage"`
+		Width    jsonNumber      `json:"width"`
+	}
+	encoder := json.NewEncoder(term.Guard(w))
+	for j, aggregate := range statistics.Spec.Aggregates {
+		for _, entry := range evaluation.Entries {
+			s := entry.Scores[j]
+			err := encoder.Encode(line{aggregate.Column, entry.Method, entry.Draw,
+				jsonNumber(s.MeanError), jsonNumber(s.WorstError), jsonNumber(s.Missed), jsonNumber(s.Coverage), jsonNumber(s.Width)})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

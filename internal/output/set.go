@@ -1,0 +1,197 @@
+// Package output writes result files, which appear whole or not at all, and never over an input.
+package output
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// temporaries holds the names of all files not yet renamed or removed.
+var temporaries sync.Map
+
+// RemoveTemporaries is for a process that must exit while jobs are still running.
+func RemoveTemporaries() {
+	for name := range temporaries.Range {
+		_ = os.Remove(name.(string))
+	}
+}
+
+// A Set is the files of one job. They are written under temporary names, and renamed together
+// once all are complete. The zero value is empty.
+type Set struct {
+	// Durable makes Commit wait until the files are on disk, for what must survive a power cut.
+	Durable bool
+
+	inputs []fs.FileInfo
+	files  []*File
+}
+
+// A File is a result being written. Its name's extension may ask for compression.
+type File struct {
+	*bufio.Writer
+	name, path string
+	handle     *os.File
+	temporary  bool
+	compressor io.WriteCloser
+}
+
+// Protect refuses, now or later, any output that would replace one of these inputs.
+func (s *Set) Protect(paths ...string) error {
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if path == "-" {
+			info, err = os.Stdin.Stat()
+		}
+		if err == nil && info.Mode().IsRegular() {
+			s.inputs = append(s.inputs, info)
+		}
+	}
+	for _, f := range s.files {
+		if err := s.checkNotInput(f.name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Set) checkNotInput(name string) error {
+	if info, err := os.Stat(name); err == nil && slices.ContainsFunc(s.inputs, func(input fs.FileInfo) bool { return os.SameFile(input, info) }) {
+		return fmt.Errorf("%s is an input, and will not be written over; choose another name", name)
+	}
+	return nil
+}
+
+// Create starts a file. A device or a pipe is written directly.
+func (s *Set) Create(name string) (_ *File, err error) {
+	if err := s.checkNotInput(name); err != nil {
+		return nil, err
+	}
+	f := &File{name: name}
+	existing, _ := os.Stat(name)
+	if f.temporary = existing == nil || existing.Mode().IsRegular(); f.temporary {
+		err = s.createTemporary(f, existing)
+	} else {
+		f.handle, err = os.OpenFile(name, os.O_WRONLY, 0)
+	}
+	if err != nil {
+		return nil, f.explain(err)
+	}
+	s.files = append(s.files, f)
+	var w io.Writer = rawFile{f}
+	switch filepath.Ext(name) {
+	case ".gz":
+		f.compressor = gzip.NewWriter(w)
+	case ".zst":
+		f.compressor, err = zstd.NewWriter(w)
+	}
+	if f.compressor != nil {
+		w = f.compressor
+	}
+	f.Writer = bufio.NewWriterSize(w, 64<<10)
+	return f, err
+}
+
+func (s *Set) createTemporary(f *File, existing fs.FileInfo) (err error) {
+	if f.path, err = filepath.EvalSymlinks(f.name); err != nil {
+		f.path = f.name
+	}
+	if f.path, err = filepath.Abs(f.path); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(s.files, func(other *File) bool { return other.path == f.path }) {
+		return errors.New("two outputs have that name")
+	}
+	mode := fs.FileMode(0o666)
+	if existing != nil {
+		mode = existing.Mode().Perm()
+	}
+	temporary := filepath.Join(filepath.Dir(f.path), ".strata-"+rand.Text()[:12]+".tmp")
+	temporaries.Store(temporary, true)
+	f.handle, err = os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	return err
+}
+
+// IsRegular reports that the file is not a device or a pipe, so that another can stand beside it.
+func (f *File) IsRegular() bool { return f.temporary }
+
+// rawFile names the result, not its temporary file, in errors.
+type rawFile struct{ file *File }
+
+func (r rawFile) Write(p []byte) (int, error) {
+	count, err := r.file.handle.Write(p)
+	return count, r.file.explain(err)
+}
+
+func (f *File) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if pathError := (*fs.PathError)(nil); errors.As(err, &pathError) {
+		err = pathError.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", f.name, err)
+}
+
+func (f *File) finish(durable bool) error {
+	if err := f.Flush(); err != nil {
+		return err
+	}
+	if f.compressor != nil {
+		if err := f.compressor.Close(); err != nil {
+			return err
+		}
+	}
+	if durable && f.temporary {
+		if err := f.handle.Sync(); err != nil {
+			return f.explain(err)
+		}
+	}
+	return f.explain(f.handle.Close())
+}
+
+// Commit completes the files and gives them their names, the first created last.
+func (s *Set) Commit(ctx context.Context) error {
+	if len(s.files) == 0 {
+		return nil
+	}
+	defer s.Discard()
+	for _, f := range s.files {
+		if err := f.finish(s.Durable); err != nil {
+			return err
+		}
+	}
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	for _, f := range slices.Backward(s.files) {
+		if f.temporary {
+			if err := os.Rename(f.handle.Name(), f.path); err != nil {
+				return f.explain(errors.Unwrap(err))
+			}
+		}
+	}
+	return nil
+}
+
+// Discard removes what has not been committed.
+func (s *Set) Discard() {
+	for _, f := range s.files {
+		if _ = f.handle.Close(); f.temporary {
+			_ = os.Remove(f.handle.Name())
+			temporaries.Delete(f.handle.Name())
+		}
+	}
+	s.files = nil
+}

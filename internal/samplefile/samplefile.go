@@ -1,0 +1,178 @@
+// Package samplefile writes a sample in the format that its file name asks for.
+package samplefile
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+	"github.com/apache/arrow/go/v17/parquet"
+	"github.com/apache/arrow/go/v17/parquet/compress"
+	"github.com/apache/arrow/go/v17/parquet/pqarrow"
+
+	"example.com/strata/rows"
+	"example.com/strata/stratify"
+)
+
+// DesignName returns the name of the file that holds a sample file's design.
+func DesignName(name string) string { return name + ".design.json" }
+
+// FormatOf returns the format that a file name stands for. CSV is the default.
+func FormatOf(name string) (rows.Format, error) {
+	plain := strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".zst")
+	switch extension := strings.ToLower(filepath.Ext(plain)); extension {
+	case ".parquet":
+		return rows.Parquet, nil
+	case ".jsonl", ".ndjson", ".json":
+		return rows.JSONLines, nil
+	case ".tsv", ".xlsx", ".xls", ".avro", ".orc", ".arrow", ".feather", ".zip", ".bz2", ".xz":
+		return "", fmt.Errorf("cannot write %s files; name the sample .csv, .jsonl or .parquet, with .gz or .zst to compress it", extension)
+	}
+	return rows.CSV, nil
+}
+
+// Write writes a sample. CSV keeps all text as it was. The other formats have types: the
+// aggregates become numbers and the rest stays text, unless types gives those of Parquet input.
+func Write(ctx context.Context, w io.Writer, sample *stratify.Sample, format rows.Format, types []arrow.DataType) error {
+	if format == rows.CSV {
+		return sample.WriteCSV(w)
+	}
+	schema := typedSchema(sample, types)
+	if format == rows.JSONLines {
+		return eachRecord(ctx, sample, schema, func(record arrow.Record) error { return writeJSON(w, record) })
+	}
+	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithMaxRowGroupLength(1<<17))
+	// Hiding Close leaves the file to its owner.
+	writer, err := pqarrow.NewFileWriter(schema, struct{ io.Writer }{w}, properties, pqarrow.DefaultWriterProps())
+	if err != nil {
+		return err
+	}
+	if err := eachRecord(ctx, sample, schema, writer.WriteBuffered); err != nil {
+		return err
+	}
+	return writer.Close()
+}
+
+func aggregateIndex(sample *stratify.Sample, name string) int {
+	if slices.Contains(sample.Spec.Keys, name) {
+		return -1
+	}
+	return slices.IndexFunc(sample.Spec.Aggregates, func(a stratify.Aggregate) bool { return a.Column == name })
+}
+
+func typedSchema(sample *stratify.Sample, types []arrow.DataType) *arrow.Schema {
+	var fields []arrow.Field
+	for i, name := range sample.Schema.Names() {
+		field := arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true}
+		switch {
+		case types != nil && survivesAsText(types[i]):
+			field.Type = types[i]
+		case aggregateIndex(sample, name) >= 0:
+			field.Type = arrow.PrimitiveTypes.Float64
+		}
+		fields = append(fields, field)
+	}
+	for i, kind := range []arrow.DataType{arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Float64} {
+		fields = append(fields, arrow.Field{Name: stratify.SampleColumns[i], Type: kind})
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+func survivesAsText(kind arrow.DataType) bool {
+	id := kind.ID()
+	return arrow.IsInteger(id) || arrow.IsDecimal(id) || id == arrow.FLOAT32 || id == arrow.FLOAT64 || id == arrow.BOOL ||
+		id == arrow.DATE32 || id == arrow.TIMESTAMP || id == arrow.BINARY
+}
+
+// A recorder turns batches of a sample's text into typed records.
+type recorder struct {
+	sample  *stratify.Sample
+	values  [][]float64
+	builder *array.RecordBuilder
+	write   func(arrow.Record) error
+}
+
+func eachRecord(ctx context.Context, sample *stratify.Sample, schema *arrow.Schema, write func(arrow.Record) error) error {
+	values, err := sample.Values(ctx)
+	if err != nil {
+		return err
+	}
+	query := rows.Query{Workers: 1}
+	for column := range sample.Schema.Columns {
+		query.Text = append(query.Text, column)
+	}
+	_, _, err = rows.Fold(ctx, sample.Source(), query, func() *recorder {
+		return &recorder{sample, values, array.NewRecordBuilder(memory.DefaultAllocator, schema), write}
+	})
+	return err
+}
+
+func (r *recorder) Add(batch *rows.Batch) error {
+	first, count := int(batch.Positions()[0]), int(batch.NumRows())
+	for column, text := range batch.Columns() {
+		builder, name := r.builder.Field(column), batch.ColumnName(column)
+		numbers, isFloat := builder.(*array.Float64Builder)
+		aggregate := aggregateIndex(r.sample, name)
+		for row := range count {
+			switch value := text.(*array.String).Value(row); {
+			case value == "":
+				builder.AppendNull()
+			case isFloat && aggregate >= 0 && math.IsNaN(r.values[aggregate][first+row]):
+				builder.AppendNull()
+			case isFloat && aggregate >= 0:
+				numbers.Append(r.values[aggregate][first+row])
+			default:
+				if err := appendText(builder, value); err != nil {
+					return fmt.Errorf("column %q: %w", name, err)
+				}
+			}
+		}
+	}
+	added := r.builder.Fields()[batch.NumCols():]
+	for _, row := range r.sample.Rows[first : first+count] {
+		added[0].(*array.Int64Builder).Append(int64(row.Stratum) + 1)
+		added[1].(*array.Int64Builder).Append(r.sample.Strata[row.Stratum].Rows)
+		added[2].(*array.Float64Builder).Append(row.Weight)
+	}
+	return r.write(r.builder.NewRecord())
+}
+
+func appendText(builder array.Builder, text string) error {
+	if texts, ok := builder.(*array.StringBuilder); ok {
+		texts.Append(text) // AppendValueFromString would take "(null)" for null
+		return nil
+	}
+	return builder.AppendValueFromString(text)
+}
+
+func writeJSON(w io.Writer, record arrow.Record) error {
+	var line, text []byte
+	for row := range int(record.NumRows()) {
+		opener := byte('{')
+		for i, column := range record.Columns() {
+			line, opener = append(rows.AppendJSONString(append(line, opener), record.ColumnName(i)), ':'), ','
+			text = rows.AppendValue(text[:0], column, row)
+			switch id := column.DataType().ID(); {
+			case column.IsNull(row):
+				line = append(line, "null"...)
+			case id == arrow.BOOL || (arrow.IsInteger(id) || arrow.IsDecimal(id) || arrow.IsFloating(id)) && isFinite(text):
+				line = append(line, text...)
+			default:
+				line = rows.AppendJSONString(line, text)
+			}
+		}
+		line = append(line, "}\n"...)
+	}
+	_, err := w.Write(line)
+	return err
+}
+
+// isFinite tells a number from NaN and Inf, which JSON lacks.
+func isFinite(number []byte) bool { return number[len(number)-1] <= '9' }

@@ -1,0 +1,248 @@
+package topics
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol"
+	"github.com/segmentio/kafka-go/protocol/metadata"
+)
+
+// firstContact is how long brokers have to answer at all. It covers one that is just starting.
+const firstContact = 3 * time.Second
+
+// A Client talks to one cluster. It is safe for concurrent use.
+type Client struct {
+	config Config
+
+	mutex   sync.Mutex
+	idle    map[string][]*conn
+	seeds   []string // addresses to ask for metadata, the last good one first
+	brokers map[int32]string
+	leaders map[string][]int32
+}
+
+// Connect returns a client once a broker has answered. It fails within seconds if none does.
+func Connect(ctx context.Context, config Config) (*Client, error) {
+	config.Patience = cmp.Or(config.Patience, DefaultPatience)
+	c := &Client{config: config, idle: map[string][]*conn{}, brokers: map[int32]string{}, leaders: map[string][]int32{}}
+	for _, address := range config.Brokers {
+		if _, _, err := net.SplitHostPort(address); err != nil {
+			address = net.JoinHostPort(address, "9092")
+		}
+		c.seeds = append(c.seeds, address)
+	}
+	if len(c.seeds) == 0 {
+		return nil, errors.New("no broker address")
+	}
+	err := retry(ctx, firstContact, func() (err error) {
+		for range c.seeds {
+			if _, err = c.describe(ctx); err == nil || isFinal(err) {
+				break
+			}
+		}
+		return err
+	})
+	var stalled *stallError
+	if !errors.As(err, &stalled) {
+		return c, err
+	}
+	addresses := strings.Join(config.Brokers, ", ")
+	if greeting := (*greetingError)(nil); errors.As(err, &greeting) {
+		return nil, fmt.Errorf("no Kafka broker answers at %s: %w", addresses, greeting)
+	}
+	if config.SASL == nil && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET)) {
+		return nil, fmt.Errorf("the broker at %s hangs up on requests, so it seems to need a login: see -sasl-username, or -config", addresses)
+	}
+	return nil, fmt.Errorf("no Kafka broker at %s (%w); name yours with -ip, or start one with: strata broker", addresses, stalled.cause)
+}
+
+// Close closes the client's connections.
+func (c *Client) Close() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for _, links := range c.idle {
+		for _, link := range links {
+			_ = link.Close()
+		}
+	}
+	clear(c.idle)
+}
+
+// use lends a connection to a broker. One on which anything failed is not used again, and nor
+// are its idle siblings, which a restart will have broken too.
+func (c *Client) use(ctx context.Context, address string, work func(*conn) error) (err error) {
+	var link *conn
+	c.mutex.Lock()
+	if links := c.idle[address]; len(links) > 0 {
+		link, c.idle[address] = links[len(links)-1], links[:len(links)-1]
+	}
+	c.mutex.Unlock()
+	if link == nil {
+		if link, err = c.dial(ctx, address); err != nil {
+			return err
+		}
+	}
+	err = work(link)
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.idle[address] = append(c.idle[address], link); err != nil && !errors.As(err, new(kafka.Error)) || ctx.Err() != nil {
+		for _, link := range c.idle[address] {
+			_ = link.Close()
+		}
+		delete(c.idle, address)
+	}
+	return err
+}
+
+// askAny sends a request that every broker can answer, and tries another next time if it fails.
+func askAny[Response protocol.Message](ctx context.Context, c *Client, request protocol.Message) (response Response, err error) {
+	c.mutex.Lock()
+	address := c.seeds[0]
+	c.mutex.Unlock()
+	if response, err = askAt[Response](ctx, c, address, request); err != nil {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		if c.seeds[0] == address {
+			c.seeds = append(c.seeds[1:], address)
+		}
+	}
+	return response, err
+}
+
+func askAt[Response protocol.Message](ctx context.Context, c *Client, address string, request protocol.Message) (response Response, err error) {
+	err = c.use(ctx, address, func(link *conn) error {
+		response, err = ask[Response](ctx, link, request)
+		return err
+	})
+	return response, err
+}
+
+// describe fetches metadata, and never creates a topic.
+func (c *Client) describe(ctx context.Context, topics ...string) (*metadata.Response, error) {
+	response, err := askAny[*metadata.Response](ctx, c, &metadata.Request{TopicNames: append([]string{}, topics...)})
+	if err != nil {
+		return nil, err
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for _, broker := range response.Brokers {
+		address := joinAddress(broker.Host, broker.Port)
+		if c.brokers[broker.NodeID] = address; !slices.Contains(c.seeds, address) {
+			c.seeds = append(c.seeds, address)
+		}
+	}
+	return response, nil
+}
+
+func joinAddress(host string, port int32) string { return net.JoinHostPort(host, fmt.Sprint(port)) }
+
+// A finalError is one that trying again cannot cure.
+type finalError struct{ error }
+
+func (e *finalError) Unwrap() error { return e.error }
+
+func final(err error) error { return &finalError{err} }
+
+func isFinal(err error) bool {
+	var code kafka.Error
+	return errors.As(err, new(*finalError)) || errors.As(err, &code) && !isRetriable(code)
+}
+
+// isRetriable adds to kafka-go's list what Kafka's own clients also retry.
+func isRetriable(code kafka.Error) bool {
+	switch code {
+	case kafka.BrokerNotAvailable, kafka.ReplicaNotAvailable, kafka.ConcurrentTransactions, kafka.Unknown:
+		return true
+	}
+	return code.Temporary()
+}
+
+// A stallError says that retries did not help.
+type stallError struct {
+	patience time.Duration
+	cause    error
+}
+
+func (e *stallError) Error() string {
+	return fmt.Sprintf("no progress from the brokers in %v (see -windows-time): %v", e.patience, e.cause)
+}
+
+func (e *stallError) Unwrap() error { return e.cause }
+
+// errThrottled makes retry wait for as long as a quota holds the client back.
+var errThrottled = errors.New("the broker is throttling this client")
+
+// retry repeats attempt until it succeeds, fails for good, or has failed for patience.
+func retry(ctx context.Context, patience time.Duration, attempt func() error) error {
+	deadline := time.Now().Add(patience)
+	for pause := 2 * time.Millisecond; ; pause = min(pause+pause/2, 500*time.Millisecond) {
+		err := attempt()
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case isFinal(err):
+			return err
+		case errors.Is(err, errThrottled):
+			deadline = time.Now().Add(patience)
+		case time.Now().After(deadline):
+			return final(&stallError{patience, err})
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+// atLeader runs work on a connection to a partition's leader, following it as it moves.
+func (c *Client) atLeader(ctx context.Context, topic string, partition int32, work func(*conn) error) error {
+	return retry(ctx, c.config.Patience, func() error {
+		address, err := c.leader(ctx, topic, partition)
+		if err == nil {
+			err = c.use(ctx, address, work)
+		}
+		if err != nil {
+			c.forget(topic)
+		}
+		return err
+	})
+}
+
+// brokerError explains an error code, or returns nil for none. operation is what Kafka's
+// access control calls the request, such as Read.
+func brokerError(code int16, topic, operation string) error {
+	switch err := kafka.Error(code); err {
+	case 0:
+		return nil
+	case kafka.TopicAuthorizationFailed:
+		return &codeError{err, fmt.Sprintf("permission denied: this user needs %s on the topic %q", operation, topic)}
+	case kafka.ClusterAuthorizationFailed:
+		return &codeError{err, fmt.Sprintf("permission denied: this user needs %s on the topic %q (before Kafka 2.8, also IdempotentWrite on the cluster)", operation, topic)}
+	case kafka.UnknownTopicOrPartition:
+		return &codeError{err, fmt.Sprintf("the topic %q does not exist", topic)}
+	case kafka.InvalidTopic:
+		return &codeError{err, fmt.Sprintf("%q is not a valid topic name: use up to 240 letters, digits, dots, hyphens and underscores", topic)}
+	default:
+		return &codeError{err, fmt.Sprintf("topic %q: %v", topic, err)}
+	}
+}
+
+type codeError struct {
+	code    kafka.Error
+	message string
+}
+
+func (e *codeError) Error() string { return e.message }
+func (e *codeError) Unwrap() error { return e.code }
