@@ -2,6 +2,7 @@ package rows
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -21,7 +22,7 @@ const TextPadding = 32
 // copy what it keeps beyond [State.Add].
 type Batch struct {
 	arrow.Record
-	textCount int
+	batcher   *batcher
 	frame     *frame
 	from      int
 	kept      []int32 // the frame's rows, if bad ones were taken out
@@ -36,7 +37,18 @@ func (b *Batch) Text(i int) (offsets []int32, data []byte) {
 
 // Numbers returns the values of the i-th number column. A missing value is null, and NaN.
 func (b *Batch) Numbers(i int) []float64 {
-	return b.Column(b.textCount + i).(*array.Float64).Float64Values()
+	return b.Column(len(b.batcher.texts) + i).(*array.Float64).Float64Values()
+}
+
+// NumbersAt returns the i-th number column's values in some rows, given in rising order, of a
+// [Query.Sparse] fold.
+func (b *Batch) NumbersAt(i int, rows []int32) []float64 {
+	if len(rows) == 0 {
+		return nil
+	}
+	return b.batcher.numbers[i].read(b.frame, b.from, b.batcher.spans[:b.NumRows()], rows, func(row int, reason string) {
+		b.batcher.sink.rejectRow(b.frame, b.from+row, reason)
+	})
 }
 
 // Positions returns a number for each row that grows in input order and does not depend on
@@ -102,17 +114,20 @@ func (b *batcher) init(sink *Sink) {
 		b.texts = append(b.texts, textColumn{column: column, offsets: make([]int32, batchRows+1)})
 	}
 	for i, column := range query.Numbers {
-		fields = append(fields, arrow.Field{Name: names[column], Type: arrow.PrimitiveTypes.Float64, Nullable: true})
+		if !query.Sparse {
+			fields = append(fields, arrow.Field{Name: names[column], Type: arrow.PrimitiveTypes.Float64, Nullable: true})
+		}
 		b.numbers = append(b.numbers, newNumberColumn(sink.schema, query, i, names[column]))
 	}
 	b.sink, b.schema = sink, arrow.NewSchema(fields, nil)
 	b.spans, b.dropped = make([]span, batchRows), make([]bool, batchRows)
-	b.batch = Batch{textCount: len(query.Text), positions: make([]int64, batchRows)}
+	b.batch = Batch{batcher: b, positions: make([]int64, batchRows)}
 }
 
 func (b *batcher) build(f *frame, from, count int) *Batch {
 	f.part = b.sink.split.Part
-	kept := b.readNumbers(f, from, count)
+	eager := b.numbers[:b.schema.NumFields()-len(b.texts)]
+	kept := b.readNumbers(eager, f, from, count)
 	length := count
 	if kept != nil {
 		length = len(kept)
@@ -123,8 +138,8 @@ func (b *batcher) build(f *frame, from, count int) *Batch {
 		data := f.fields(b.texts[i].column, from, spans)
 		b.arrays = append(b.arrays, b.texts[i].array(data, keep(spans, kept)))
 	}
-	for i := range b.numbers {
-		column := &b.numbers[i]
+	for i := range eager {
+		column := &eager[i]
 		b.arrays = append(b.arrays, column.array(keep(column.values[:count], kept)))
 	}
 	b.batch.Record = array.NewRecord(b.schema, b.arrays, int64(length))
@@ -133,17 +148,16 @@ func (b *batcher) build(f *frame, from, count int) *Batch {
 }
 
 // readNumbers parses the number columns, and returns the rows to keep, or nil for all.
-func (b *batcher) readNumbers(f *frame, from, count int) []int32 {
+func (b *batcher) readNumbers(columns []numberColumn, f *frame, from, count int) []int32 {
 	anyDropped := false
 	drop := func(row int, reason string) {
 		if !b.dropped[row] {
 			b.dropped[row], anyDropped = true, true
-			text, _ := f.raw(from + row)
-			b.sink.reject(f.offset(from+row), text, reason)
+			b.sink.rejectRow(f, from+row, reason)
 		}
 	}
-	for i := range b.numbers {
-		b.numbers[i].read(f, from, b.spans[:count], drop)
+	for i := range columns {
+		columns[i].read(f, from, b.spans[:count], nil, drop)
 	}
 	if !anyDropped {
 		return nil
@@ -168,29 +182,34 @@ func keep[T any](values []T, kept []int32) []T {
 	return values[:len(kept)]
 }
 
-func (c *textColumn) array(source []byte, spans []span) arrow.Array {
-	source = source[:cap(source)]
-	data, offsets := c.data, c.offsets[1:len(spans)+1]
-	at := 0
+// pack copies the spans of source end to end. No bounds are checked in the loop: data has room
+// for all of source, whose spans do not overlap, and both have padding for the fixed moves.
+func (c *textColumn) pack(source []byte, spans []span) []byte {
+	if len(c.data) < len(source)+2*TextPadding {
+		c.data = make([]byte, len(source)+len(source)/4+2*TextPadding)
+	}
+	from, to := unsafe.Pointer(unsafe.SliceData(source)), unsafe.Pointer(&c.data[0])
+	offsets, at := c.offsets[1:][:len(spans)], uint32(0)
 	for i, s := range spans {
-		size := int(s.End - s.Begin)
-		if at+size+TextPadding > len(data) {
-			data = append(data, make([]byte, at+size+TextPadding)...)
-		}
-		if size <= 32 {
-			// Two fixed moves are cheaper than a call to copy.
-			to, from := (*[32]byte)(data[at:at+32]), (*[32]byte)(source[s.Begin:int(s.Begin)+32])
-			*(*[16]byte)(to[:16]) = *(*[16]byte)(from[:16])
-			*(*[16]byte)(to[16:]) = *(*[16]byte)(from[16:])
-		} else {
-			copy(data[at:], source[s.Begin:s.End])
+		size := s.End - s.Begin
+		for done := uint32(0); ; done += 32 {
+			source, target := (*[2][16]byte)(unsafe.Add(from, s.Begin+done)), (*[2][16]byte)(unsafe.Add(to, at+done))
+			target[0] = source[0]
+			target[1] = source[1]
+			if size <= done+32 {
+				break
+			}
 		}
 		at += size
 		offsets[i] = int32(at)
 	}
-	c.data = data
+	return c.data[:at]
+}
+
+func (c *textColumn) array(source []byte, spans []span) arrow.Array {
+	data := c.pack(source, spans)
 	offsetBytes := arrow.Int32Traits.CastToBytes(c.offsets[:len(spans)+1])
-	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(offsetBytes), memory.NewBufferBytes(data[:at])}
+	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(offsetBytes), memory.NewBufferBytes(data)}
 	return array.NewStringData(array.NewData(arrow.BinaryTypes.String, len(spans), buffers, nil, 0, 0))
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"unsafe"
 
 	"example.com/strata/rows/internal/csvscan"
 )
@@ -91,16 +92,12 @@ func (t *csvTable) rowCount() int { return len(t.scanner.Starts) }
 func (t *csvTable) fields(column, from int, out []span) []byte {
 	field, width := t.order[column], len(t.order)
 	ends := t.scanner.Ends[from*width:]
-	if field == 0 {
-		for i, start := range t.scanner.Starts[from : from+len(out)] {
-			out[i] = span{Begin: start, End: ends[i*width]}
-		}
-	} else {
-		for i := range out {
-			pair := (*[2]uint32)(ends[i*width+field-1:])
-			out[i] = span{Begin: pair[0] + 1, End: pair[1]}
-		}
+	// A field lies between the end of the one before, or the row's start, and its own end.
+	before, step, gap := t.scanner.Starts[from:], 1, uint32(0)
+	if field > 0 {
+		before, step, gap = ends[field-1:], width, 1
 	}
+	strided(out, before, step, gap, ends[field:], width)
 	if !t.scanner.Quoted {
 		return t.data
 	}
@@ -121,6 +118,17 @@ func (t *csvTable) fields(column, from int, out []span) []byte {
 	data = padded(data)
 	t.data = data[:len(t.data)]
 	return data
+}
+
+// strided sets out[i] to the span from begins[i·beginStep] + gap to ends[i·endStep].
+//
+//go:noinline
+func strided(out []span, begins []uint32, beginStep int, gap uint32, ends []uint32, endStep int) {
+	_, _ = begins[(len(out)-1)*beginStep], ends[(len(out)-1)*endStep] // the loop's only bounds checks
+	begin, end := unsafe.Pointer(&begins[0]), unsafe.Pointer(&ends[0])
+	for i := range out {
+		out[i] = span{Begin: *(*uint32)(unsafe.Add(begin, 4*i*beginStep)) + gap, End: *(*uint32)(unsafe.Add(end, 4*i*endStep))}
+	}
 }
 
 func (t *csvTable) raw(row int) ([]byte, int) {

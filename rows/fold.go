@@ -25,6 +25,9 @@ type Query struct {
 	Text, Numbers []int
 	// Conventions are those that an earlier fold found for Numbers, or nil to find them.
 	Conventions []Convention
+	// Sparse leaves the numbers out of the batches, for [Batch.NumbersAt] to read where they are
+	// needed. It suits a second reading of an input that had no bad row.
+	Sparse bool
 	// Workers is the number of goroutines; 0 means one for each processor.
 	Workers int
 	// Reject receives each skipped row, in input order.

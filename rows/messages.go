@@ -6,8 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/segmentio/asm/utf8"
-
 	"example.com/strata/rows/internal/csvscan"
 )
 
@@ -117,7 +115,7 @@ func (d *MessageDecoder) message(i int) []byte {
 func (d *MessageDecoder) indexCSV() bool {
 	found := d.csv.findings()
 	return d.csv.scan(d.text, len(d.text)) == len(d.text) && len(found.bad) == 0 && found.blank == 0 &&
-		slices.Equal(d.csv.scanner.Starts, d.starts) && (found.ascii || utf8.Valid(d.text))
+		slices.Equal(d.csv.scanner.Starts, d.starts) && (found.ascii || d.sink.validator.Valid(d.text))
 }
 
 // dropBadCSV scans each message alone, so that one cannot spoil the next, and keeps the rows.
@@ -130,7 +128,7 @@ func (d *MessageDecoder) dropBadCSV() {
 		row := bytes.TrimLeft(message, "\r\n")
 		size, found := d.csv.scan(row, len(row)), d.csv.findings()
 		switch {
-		case !utf8.Valid(message):
+		case !d.sink.validator.Valid(message):
 			d.reject(i, notUTF8Message)
 		case size < 0:
 			d.reject(i, "a quote is opened and never closed")
@@ -157,10 +155,10 @@ func (d *MessageDecoder) reject(i int, reason string) {
 
 func (d *MessageDecoder) indexJSON() error {
 	d.json.reset(d.text)
-	allValid := utf8.Valid(d.text)
+	allValid := d.sink.validator.Valid(d.text)
 	kept := make([]int64, 0, len(d.offsets))
 	for i, start := range d.starts {
-		if message := d.message(i); !allValid && !utf8.Valid(message) {
+		if message := d.message(i); !allValid && !d.sink.validator.Valid(message) {
 			d.reject(i, notUTF8Message)
 		} else if d.json.addLine(int(start), int(start)+len(message)-1) {
 			kept = append(kept, d.offsets[i])

@@ -56,24 +56,28 @@ func presumedMark(schema *Schema) byte {
 	return cmp.Or(schema.Rules.Decimal, schema.Hint.Mark, ".")[0]
 }
 
-func (c *numberColumn) read(f *frame, from int, spans []span, drop func(row int, reason string)) {
+// read parses the rows that spans has room for or, unless it is nil, only those in picked.
+// It returns their values, and calls drop for each bad row.
+func (c *numberColumn) read(f *frame, from int, spans []span, picked []int32, drop func(row int, reason string)) []float64 {
 	values := c.values[:len(spans)]
 	c.anyMissing = false
 	if typed, ok := f.table.(numberTable); ok && typed.numbers(c.column, from, values) {
-		c.anyMissing = true
+		values, c.anyMissing = keep(values, picked), true
 	} else {
 		data := f.fields(c.column, from, spans)
-		for row := 0; ; row++ {
-			if row += number.ParsePlain(data, spans[row:], c.mark, c.known, values[row:]); row == len(spans) {
-				break
+		spans = keep(spans, picked)
+		values = values[:len(spans)]
+		number.ParsePlain(data, spans, c.mark, &c.known, values, func(i int) {
+			text, row := data[spans[i].Begin:spans[i].End], i
+			if picked != nil {
+				row = int(picked[i])
 			}
-			text := data[spans[row].Begin:spans[row].End]
 			if c.isMissing(text) {
-				values[row], c.anyMissing = math.NaN(), true
-			} else if reason := c.parse(text, f, from+row, &values[row]); reason != "" {
+				values[i], c.anyMissing = math.NaN(), true
+			} else if reason := c.parse(text, f, from+row, &values[i]); reason != "" {
 				drop(row, fmt.Sprintf("column %q: %s %s", c.name, excerpt(text), reason))
 			}
-		}
+		})
 	}
 	for _, marker := range c.missingNumbers {
 		for row, value := range values {
@@ -82,6 +86,7 @@ func (c *numberColumn) read(f *frame, from int, spans []span, drop func(row int,
 			}
 		}
 	}
+	return values
 }
 
 func (c *numberColumn) isMissing(text []byte) bool {

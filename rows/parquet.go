@@ -14,7 +14,6 @@ import (
 	"github.com/apache/arrow/go/v17/parquet"
 	pqfile "github.com/apache/arrow/go/v17/parquet/file"
 	"github.com/apache/arrow/go/v17/parquet/pqarrow"
-	"github.com/segmentio/asm/utf8"
 )
 
 // parquetWindow is how many rows of a column are decoded at a time.
@@ -151,7 +150,7 @@ func (r *parquetReader) advance(c *parquetColumn, field int) (err error) {
 		return errors.New("damaged Parquet data: a column is shorter than its row group")
 	}
 	c.values, c.next = chunks.Chunk(0), c.next+parquetWindow
-	if text, ok := c.values.(*array.String); ok && !utf8.Valid(text.ValueBytes()) {
+	if text, ok := c.values.(*array.String); ok && !r.sink.validator.Valid(text.ValueBytes()) {
 		return errors.New("a string column is not UTF-8")
 	}
 	return nil

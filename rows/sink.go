@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/strata/rows/internal/csvscan"
 	"example.com/strata/rows/internal/number"
 )
 
@@ -64,10 +65,11 @@ type Sink struct {
 	index  int64
 	split  Split
 
-	report  Report
-	bad     []*RowError
-	found   []foundColumn
-	batcher batcher
+	report    Report
+	bad       []*RowError
+	found     []foundColumn
+	batcher   batcher
+	validator csvscan.Validator
 }
 
 func newSink(f *fold, state State) *Sink {
@@ -109,6 +111,11 @@ func (s *Sink) reject(offset int64, row []byte, reason string) {
 	if !s.schema.Rules.SkipBad || s.fold.query.Reject != nil {
 		s.bad = append(s.bad, &RowError{Reason: reason, Row: string(row), place: s.place(offset)})
 	}
+}
+
+func (s *Sink) rejectRow(f *frame, row int, reason string) {
+	text, _ := f.raw(row)
+	s.reject(f.offset(row), text, reason)
 }
 
 func (s *Sink) sortBad() {

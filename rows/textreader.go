@@ -6,9 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	stdutf8 "unicode/utf8"
+	"unicode/utf8"
 
-	"github.com/segmentio/asm/utf8"
 	"github.com/zeebo/xxh3"
 
 	"example.com/strata/rows/internal/csvscan"
@@ -170,7 +169,8 @@ func (r *textReader) unfinishedRow(data []byte) int {
 
 func (r *textReader) deliver(data []byte, start, firstRow int64) error {
 	sink, found := r.sink, r.table.findings()
-	if !found.ascii && !utf8.Valid(data) {
+	// A second reading is held to the first by its fingerprint.
+	if !found.ascii && !sink.fold.query.Sparse && !sink.validator.Valid(data) {
 		return sink.errorAt(start+int64(firstInvalid(data)), "%w", errNotUTF8)
 	}
 	if limit := sink.schema.Rules.maxRowBytes(); len(data) > limit {
@@ -215,8 +215,8 @@ var errNotUTF8 = errors.New("the text is not UTF-8; name its encoding, for examp
 func firstInvalid(data []byte) int {
 	at := 0
 	for at < len(data) {
-		r, size := stdutf8.DecodeRune(data[at:])
-		if r == stdutf8.RuneError && size == 1 {
+		r, size := utf8.DecodeRune(data[at:])
+		if r == utf8.RuneError && size == 1 {
 			break
 		}
 		at += size

@@ -46,9 +46,9 @@ func BandOf(x float64, shift uint8) uint64 {
 	return band
 }
 
-// BandSlot spreads bands over a table of 2^(64−slotShift) slots. Neighbouring bands, which are
+// bandSlot spreads bands over a table of 2^(64−slotShift) slots. Neighbouring bands, which are
 // the common case, hardly ever collide.
-func BandSlot(band uint64, slotShift uint8) uint64 { return band * 0x9e3779b97f4a7c15 >> slotShift }
+func bandSlot(band uint64, slotShift uint8) uint64 { return band * 0x9e3779b97f4a7c15 >> slotShift }
 
 // A Band is a range of values and how many fall into it.
 type Band struct {
@@ -74,22 +74,55 @@ type BandCounter struct {
 // AddBands counts each values[i] in counters[groups[i]], and ignores NaN. The limit may fall
 // from one call to the next, but never rise.
 func AddBands(counters []BandCounter, groups []int32, values []float64, limit int) {
-	groups = groups[:len(values)]
-	for i, x := range values {
-		if x != x {
-			continue
-		}
-		c := &counters[groups[i]]
-		id := orderKey(x) >> (c.shift & 63)
-		at := BandSlot(id, c.slotShift&63)
-		if at < uint64(len(c.slots)) {
-			if s := &c.slots[at]; s.ID == id && s.Count > 0 {
-				s.Count++
-				continue
+	// Short loops without unpredictable branches let cache misses overlap: find each value's
+	// home slot, count it there if that is its band, and only then see to the others.
+	var homes [256]*Band
+	var ids [256]uint64
+	var others [256]uint8
+	for len(values) > 0 {
+		count := min(len(values), len(homes))
+		findHomes(counters, groups[:count], values[:count], &homes, &ids)
+		for _, i := range others[:countAtHome(homes[:count], &ids, &others)] {
+			if c, x := &counters[groups[i]], values[i]; x == x {
+				c.add(Band{BandOf(x, c.shift), 1}, limit)
 			}
 		}
-		c.add(Band{id, 1}, limit)
+		groups, values = groups[count:], values[count:]
 	}
+}
+
+//go:noinline
+func findHomes(counters []BandCounter, groups []int32, values []float64, homes *[256]*Band, ids *[256]uint64) {
+	for i, x := range values[:len(groups)] {
+		c := &counters[groups[i]]
+		if len(c.slots) == 0 {
+			c.rebuild(nil, 8)
+		}
+		id := BandOf(x, c.shift&63)
+		homes[uint8(i)], ids[uint8(i)] = &c.slots[bandSlot(id, c.slotShift&63)], id
+	}
+}
+
+//go:noinline
+func countAtHome(homes []*Band, ids *[256]uint64, others *[256]uint8) (missed int) {
+	var hits [256]int64
+	for i, home := range homes {
+		// An unused slot has the ID 0 too, so that band is left to the caller.
+		id, hit := ids[uint8(i)], int64(0)
+		if home.ID == id {
+			hit = 1
+		}
+		if id == 0 {
+			hit = 0
+		}
+		hits[uint8(i)] = hit
+	}
+	for i, home := range homes {
+		home.Count += hits[uint8(i)]
+		others[uint8(missed)] = uint8(i)
+		missed += 1 - int(hits[uint8(i)])
+	}
+	return missed
 }
 
 func (c *BandCounter) add(band Band, limit int) {
@@ -104,13 +137,13 @@ func (c *BandCounter) add(band Band, limit int) {
 		c.coarsen(limit)
 	} else if 2*int(c.used) > len(c.slots) {
 		var buffer [2 * MaxBands]Band
-		c.rebuild(c.appendBands(buffer[:0]), 2*len(c.slots))
+		c.rebuild(c.appendBands(buffer[:0]), max(2*len(c.slots), min(8*len(c.slots), fullSize(limit))))
 	}
 }
 
 // put adds to a band's count, and reports whether the band is new.
 func (c *BandCounter) put(band Band) bool {
-	for at := BandSlot(band.ID, c.slotShift); ; at++ {
+	for at := bandSlot(band.ID, c.slotShift); ; at++ {
 		switch s := &c.slots[at&uint64(len(c.slots)-1)]; {
 		case s.Count == 0:
 			*s = band
@@ -163,8 +196,11 @@ func (c *BandCounter) coarsen(limit int) {
 	for count := len(ids); count > max(limit, 2); count -= mergedAt[drop] {
 		drop++
 	}
-	c.drop(drop, min(len(c.slots), 1<<bits.Len(uint(2*(limit+limit/3)+1))))
+	c.drop(drop, min(len(c.slots), fullSize(limit)))
 }
+
+// fullSize is the most slots that a counter needs.
+func fullSize(limit int) int { return max(8, 1<<bits.Len(uint(2*(limit+limit/3)-1))) }
 
 func (c *BandCounter) drop(count uint8, size int) {
 	var buffer [2 * MaxBands]Band

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 
@@ -19,6 +20,9 @@ func (p *Plan) Draw(ctx context.Context, source rows.Source, seed uint64, run Ru
 	if err := CheckColumns(&p.Schema); err != nil {
 		return nil, err
 	}
+	if p.Rows() > math.MaxUint32 {
+		return nil, fmt.Errorf("a sample is held in memory, and can have up to %d rows", math.MaxUint32)
+	}
 	aggregates := 1
 	if p.Report.Bad > 0 {
 		aggregates = len(p.Spec.Aggregates) // any of them may have made a row bad
@@ -29,12 +33,13 @@ func (p *Plan) Draw(ctx context.Context, source rows.Source, seed uint64, run Ru
 	if err != nil {
 		return nil, err
 	}
+	query.Sparse = p.Report.Bad == 0
 	var r *reservoir
 	var group sync.WaitGroup
 	group.Go(func() { r = newReservoir(p, seed) })
 	index := p.newIndex()
 	group.Wait()
-	if err := p.replay(ctx, source, query, func() rows.State { return &picker{reservoir: r, finder: index.newFinder()} }); err != nil {
+	if err := p.replay(ctx, source, query, func() rows.State { return &picker{reservoir: r, sparse: query.Sparse, finder: index.newFinder()} }); err != nil {
 		return nil, err
 	}
 	return r.sample(p, seed)

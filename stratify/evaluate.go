@@ -63,10 +63,16 @@ func (c *Census) Evaluate(ctx context.Context, plan *Plan, uniform bool, trials 
 // truths returns the exact summary of the matching rows of each group of each grouping.
 func (c *Census) truths(groupings []*Grouping, j int) (truths [][]stats.Summary) {
 	strata := make([]stats.Moments, len(c.Strata))
+	var values []float64
+	var ids []int32
 	for i := range strata {
-		for row := c.cellStart[c.firstCell[i]]; row < c.cellStart[c.firstCell[i+1]]; row++ {
+		for row, end := c.cellStart[c.firstCell[i]], c.cellStart[c.firstCell[i+1]]; row < end; row++ {
 			if c.matches[row] {
-				strata[i].Add(c.values[j][row])
+				values, ids = append(values, c.values[j][row]), append(ids, int32(i))
+			}
+			if len(values) == 1024 || row == end-1 {
+				stats.AddMoments(strata, ids, values)
+				values, ids = values[:0], ids[:0]
 			}
 		}
 	}

@@ -67,6 +67,7 @@ func (t *tally) Add(batch *rows.Batch) error {
 	ids := t.finder.Find(&t.table, batch, len(t.spec.Keys), func(key []byte, _ int) int32 { return t.table.Add(key) })
 	t.fit()
 	for j, moments := range t.moments {
+		large.Prefetch(moments, ids)
 		stats.AddMoments(moments, ids, batch.Numbers(j))
 	}
 	values := batch.Numbers(0)
@@ -153,11 +154,15 @@ func (t *tally) foldKeys() *tally {
 
 func (t *tally) strata() []Stratum {
 	order, names := keys.Order(t.table.Len(), t.table.Key), t.table.Strings()
-	strata, more := large.Make[Stratum](len(order)), len(t.moments)-1
+	strata, more := make([]Stratum, len(order)), len(t.moments)-1
 	others := make([]stats.Summary, len(order)*more)
 	parallel.Ranges(len(order), func(from, to int) {
 		var summarizer stats.Summarizer
 		for i := from; i < to; i++ {
+			if (i-from)%256 == 0 {
+				large.Prefetch(t.moments[0], order[i:min(i+256, to)])
+				large.Prefetch(t.missing, order[i:min(i+256, to)])
+			}
 			id, s := int(order[i]), &strata[i]
 			s.Key, s.Rows, s.Values = Key(names(id)), t.rows(id), summarizer.Summary(&t.moments[0][id])
 			if t.bandLimit > 1 {

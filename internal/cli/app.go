@@ -55,6 +55,10 @@ func Main(command *cli.Command) {
 		output.RemoveTemporaries()
 		os.Exit(Failed)
 	}()
+	// The heap is mostly tables without pointers, so collecting early costs little time.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 	limitProcessors = func(count int) { runtime.GOMAXPROCS(min(count, runtime.GOMAXPROCS(0))) }
 	os.Exit(Run(ctx, command, os.Args[1:], os.Stdout, os.Stderr))
 }

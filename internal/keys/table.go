@@ -9,7 +9,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"example.com/strata/internal/large"
-	"example.com/strata/rows"
 )
 
 // inlineBytes is the longest key that a slot holds itself, so that finding it costs one cache line.
@@ -22,7 +21,7 @@ type slot struct {
 	id    int32
 }
 
-var wordMasks = func() (masks [32][3]uint64) {
+var wordMasks = func() (masks [32][4]uint64) {
 	for size := range inlineBytes + 1 {
 		for i := range size {
 			masks[size][i/8] |= 0xff << (i % 8 * 8)
@@ -32,12 +31,11 @@ var wordMasks = func() (masks [32][3]uint64) {
 }()
 
 // secret keeps crafted keys from colliding. No result depends on it.
-var secret = [4]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}
+var secret = [4]uint64{rand.Uint64() | 1, rand.Uint64() | 1, rand.Uint64() | 1, rand.Uint64() | 1}
 
-func hashWords(a, b, c uint64, size uint32) uint64 {
-	hi, lo := bits.Mul64(a^secret[0], b^secret[1])
-	hi, lo = bits.Mul64(hi^lo^c^secret[2], secret[3]^uint64(size))
-	return hi ^ lo
+func hashWords(a, b, c uint64) uint64 {
+	x := a*secret[0] + bits.RotateLeft64(b*secret[1], 21) + bits.RotateLeft64(c*secret[2], 42)
+	return (x ^ x>>32) * secret[3] >> 32
 }
 
 // A Table gives keys the numbers 0, 1, 2 and so on. The zero value is empty.
@@ -101,7 +99,7 @@ func describe(key []byte) slot {
 	return s
 }
 
-func (s *slot) hash() uint64 { return hashWords(s.words[0], s.words[1], s.words[2], s.size) }
+func (s *slot) hash() uint64 { return hashWords(s.words[0], s.words[1], s.words[2]) }
 
 // probe returns the key's slot, or the empty one where it belongs.
 func (t *Table) probe(want *slot, key []byte) *slot {
@@ -158,104 +156,4 @@ func (t *Table) Reserve(count int) {
 			t.slots[at&mask] = *s
 		}
 	}
-}
-
-// A Finder looks up whole batches of keys. Many finders may read one table.
-type Finder struct {
-	offsets []int32
-	joined  []byte
-	wanted  []slot
-	hashes  []uint64
-	ids     []int32
-	touched uint32
-}
-
-// Find returns the number of each row's key, which is made of the batch's first columns.
-// For a key that the table lacks, it calls missing, which may add it.
-func (f *Finder) Find(t *Table, batch *rows.Batch, columns int, missing func(key []byte, row int) int32) []int32 {
-	count := int(batch.NumRows())
-	if len(f.ids) < count {
-		f.ids, f.wanted, f.hashes = make([]int32, count), make([]slot, count), make([]uint64, count)
-	}
-	offsets, data := f.join(batch, columns)
-	data = data[:cap(data)]
-	ids, wanted, hashes := f.ids[:count], f.wanted[:count], f.hashes[:count]
-	offsets = offsets[:count+1]
-	for i := range wanted {
-		begin, size := int(offsets[i]), int(offsets[i+1]-offsets[i])
-		var a, b, c uint64
-		if size <= inlineBytes {
-			text, masks := (*[inlineBytes]byte)(data[begin:begin+inlineBytes]), &wordMasks[size&31]
-			a = binary.LittleEndian.Uint64(text[0:]) & masks[0]
-			b = binary.LittleEndian.Uint64(text[8:]) & masks[1]
-			c = binary.LittleEndian.Uint64(text[16:]) & masks[2]
-		} else {
-			a = xxh3.Hash(data[begin : begin+size])
-		}
-		w := &wanted[i]
-		w.words[0], w.words[1], w.words[2], w.size = a, b, c, uint32(size)+1
-		hashes[i] = hashWords(a, b, c, uint32(size)+1)
-	}
-	t.Reserve(1)
-	slots, mask := t.slots, uint64(len(t.slots)-1)
-	if len(slots) > 1<<15 {
-		// Loads that nothing waits for overlap their cache misses.
-		touched := f.touched
-		for _, hash := range hashes {
-			touched += slots[hash&mask].size
-		}
-		f.touched = touched
-	}
-	for i := range wanted {
-		w := &wanted[i]
-		for at := hashes[i]; ; at++ {
-			s := &slots[at&mask]
-			if (s.words[0]^w.words[0])|(s.words[1]^w.words[1])|(s.words[2]^w.words[2])|uint64(s.size^w.size) == 0 &&
-				(w.size <= inlineBytes+1 || string(t.Key(int(s.id))) == string(data[offsets[i]:offsets[i+1]])) {
-				ids[i] = s.id
-				break
-			}
-			if s.size == 0 {
-				ids[i] = missing(data[offsets[i]:offsets[i+1]], i)
-				slots, mask = t.slots, uint64(len(t.slots)-1)
-				break
-			}
-		}
-	}
-	return ids
-}
-
-// join returns the rows' keys end to end.
-func (f *Finder) join(batch *rows.Batch, columns int) ([]int32, []byte) {
-	if columns == 1 {
-		return batch.Text(0)
-	}
-	count := int(batch.NumRows())
-	f.offsets = append(f.offsets[:0], make([]int32, count+1)...)
-	var allOffsets [8][]int32
-	var allData [8][]byte
-	offsets, data, total := allOffsets[:0], allData[:0], rows.TextPadding
-	for column := range columns {
-		o, d := batch.Text(column)
-		offsets, data, total = append(offsets, o), append(data, d[:cap(d)]), total+len(d)+count
-	}
-	if len(f.joined) < total {
-		f.joined = make([]byte, 2*total)
-	}
-	joined, at := f.joined, 0
-	for row := 0; row < count && columns > 0; row++ {
-		for column, o := range offsets {
-			begin, size := int(o[row]), int(o[row+1]-o[row])
-			if size <= 16 {
-				*(*[16]byte)(joined[at : at+16]) = *(*[16]byte)(data[column][begin : begin+16])
-			} else {
-				copy(joined[at:], data[column][begin:begin+size])
-			}
-			joined[at+size] = separator
-			at += size + 1
-		}
-		at--
-		f.offsets[row+1] = int32(at)
-	}
-	return f.offsets, joined
 }

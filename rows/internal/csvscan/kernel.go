@@ -12,7 +12,7 @@ type block struct {
 	delimiter, newline, quote uint64
 }
 
-// A Kernel is one implementation of the two loops that touch every byte or field.
+// A Kernel is one implementation of the loops that touch every byte or field.
 type Kernel struct {
 	Name string
 	// classify fills blocks from 64·len(blocks) bytes and reports whether any is not ASCII.
@@ -20,10 +20,13 @@ type Kernel struct {
 	// flatten writes base plus the index of each set bit, and returns how many it wrote.
 	// It may write to 64 further elements of out.
 	flatten func(masks []uint64, base uint32, out []uint32) int
+	// squeeze, which may be nil, copies the bytes of whole blocks that are not ASCII or follow
+	// such a byte, and returns how many it copied. It may write 64 more.
+	squeeze func(data, out []byte) int
 }
 
 // Kernels lists what this processor can run, the fastest first.
-var Kernels = append(vectorKernels(), Kernel{"portable", classifyPortable, flattenPortable})
+var Kernels = append(vectorKernels(), Kernel{"portable", classifyPortable, flattenPortable, nil})
 
 const (
 	eachByte = 0x0101010101010101

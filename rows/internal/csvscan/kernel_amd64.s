@@ -143,3 +143,34 @@ test:
 	MOVQ DX, ret+56(FP)
 	VZEROUPPER
 	RET
+
+// func squeezeAVX512(data, out []byte) int
+TEXT ·squeezeAVX512(SB), NOSPLIT, $0-56
+	MOVQ data_base+0(FP), SI
+	MOVQ data_len+8(FP), CX
+	MOVQ out_base+24(FP), DI
+	XORL DX, DX
+	XORL BX, BX // 1 if the block before ended in a byte that is not ASCII
+	JMP test
+
+loop:
+	VMOVDQU64 (SI), Z0
+	VPMOVB2M Z0, K1
+	KMOVQ K1, AX
+	LEAQ (BX)(AX*2), R8
+	ORQ AX, R8
+	MOVQ AX, BX
+	SHRQ $63, BX
+	KMOVQ R8, K1
+	VPCOMPRESSB Z0, K1, Z0
+	VMOVDQU64 Z0, (DI)(DX*1)
+	POPCNTQ R8, R8
+	ADDQ R8, DX
+	ADDQ $64, SI
+
+test:
+	SUBQ $64, CX
+	JGE loop
+	MOVQ DX, ret+48(FP)
+	VZEROUPPER
+	RET

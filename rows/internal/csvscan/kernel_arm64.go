@@ -3,7 +3,7 @@
 package csvscan
 
 func vectorKernels() []Kernel {
-	return []Kernel{{"neon", classifyNEON, flattenPortable}}
+	return []Kernel{{"neon", classifyNEON, flattenPortable, nil}}
 }
 
 //go:noescape

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+
+	"example.com/strata/internal/vector"
 )
 
 // A Span is a byte range of a buffer.
@@ -25,10 +27,28 @@ var powersOfTen = [32]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e1
 
 var divisors = [8]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
 
-// ParsePlain converts leading fields of the form -123.45 and returns how many it did. It
-// stops at any other text, and at a value that adds to what is known, for Parse to read.
+// ParsePlain converts the fields of the form -123.45, and calls other for each of the rest, in
+// order. Those include a value that adds to what is known, which other may update.
 // Data needs 8 bytes of capacity beyond every span.
-func ParsePlain(data []byte, spans []Span, mark byte, known Known, out []float64) int {
+func ParsePlain(data []byte, spans []Span, mark byte, known *Known, out []float64, other func(i int)) {
+	if !vector.Enabled {
+		for i := parseRun(data, spans, mark, *known, out); i < len(spans); i += 1 + parseRun(data, spans[i+1:], mark, *known, out[i+1:]) {
+			other(i)
+		}
+		return
+	}
+	if !parseVector(data, spans, out[:len(spans)], mark, known.Mark) {
+		return
+	}
+	for i, value := range out[:len(spans)] {
+		if value != value && parseRun(data, spans[i:i+1], mark, *known, out[i:]) == 0 {
+			other(i)
+		}
+	}
+}
+
+// parseRun converts fields until it meets one that is not plain, and returns how many it did.
+func parseRun(data []byte, spans []Span, mark byte, known Known, out []float64) int {
 	data, out = data[:cap(data)], out[:len(spans)]
 	marks := uint64(mark^'0') * eachByte
 	for i, span := range spans {

@@ -1,0 +1,85 @@
+"""The benchmarks' jobs in Polars and DuckDB, each in its fastest form that we know of.
+
+usage: peers.py ENGINE JOB INPUT KEYS M OUTPUT
+
+The sample is an exact draw without replacement: rows whose random number is under
+(s + 6 sqrt(s) + 12) / N are kept, and the s smallest of each stratum are taken. The peers only
+round the real-valued allocation and draw plainly, which is less work than Strata does.
+"""
+
+import sys
+
+
+def polars_job(job: str, path: str, keys: list[str], budget: int, out: str) -> None:
+    import polars as pl
+
+    if path.endswith(".parquet"):
+        rows = pl.scan_parquet(path)
+    elif path.endswith(".jsonl"):
+        rows = pl.scan_ndjson(path)
+    else:
+        rows = pl.scan_csv(path, schema_overrides={"value": pl.Float64})
+    value = pl.col("value")
+    strata = rows.group_by(keys).agg(
+        pl.len().alias("n"), value.mean().alias("mean"), value.std(ddof=0).alias("stddev"), value.abs().mean().alias("scale")
+    )
+    if job == "stats":
+        strata.sort(keys).collect(engine="streaming").write_csv(out)
+        return
+    measured = strata.collect(engine="streaming")
+    gamma, size = pl.col("stddev") / pl.col("scale"), pl.col("size")
+    floor = max(1, budget // (4 * len(measured)))
+    plan = measured.select(*keys, "n", size=pl.min_horizontal((budget * gamma / gamma.sum()).round().clip(floor), "n"))
+    plan = plan.with_columns(limit=(size + 6 * size.sqrt() + 12) / pl.col("n"))
+    (
+        rows.with_row_index("position")
+        .with_columns(draw=pl.col("position").hash(1) / 2.0**64)
+        .join(plan.lazy(), on=keys)
+        .filter(pl.col("draw") < pl.col("limit"))
+        .collect(engine="streaming")
+        .filter(pl.col("draw").rank("ordinal").over(keys) <= size)
+        .with_columns(weight=pl.col("n") / size)
+        .drop("position", "draw", "limit", "size")
+        .write_csv(out)
+    )
+
+
+def duckdb_job(job: str, path: str, keys: list[str], budget: int, out: str) -> None:
+    import duckdb
+
+    db = duckdb.connect()
+    db.execute("SET preserve_insertion_order = false; SET enable_progress_bar = false")
+    by = ", ".join(keys)
+    if path.endswith(".parquet"):
+        db.read_parquet(path).create_view("input")
+    elif path.endswith(".jsonl"):
+        db.read_json(path, format="newline_delimited").create_view("input")
+    else:
+        db.read_csv(path, dtype={"value": "DOUBLE"}).create_view("input")
+    strata = f"SELECT {by}, count(*) n, avg(value) mean, stddev_pop(value) stddev, avg(abs(value)) scale FROM input GROUP BY ALL"
+    if job == "stats":
+        query = f"{strata} ORDER BY {by}"
+    elif job == "sketch":
+        query = f"SELECT {by}, approx_count_distinct(user) users, approx_quantile(value, [0.5, 0.9, 0.99]) quantiles FROM input GROUP BY ALL"
+    elif job == "exact":
+        query = f"SELECT {by}, count(DISTINCT user) users, quantile_disc(value, [0.5, 0.9, 0.99]) quantiles FROM input GROUP BY ALL"
+    else:
+        db.execute(f"""CREATE TABLE plan AS SELECT {by}, n, least(n, greatest(1, {budget} // (4 * count(*) OVER ()),
+            round({budget} * stddev / scale / sum(stddev / scale) OVER ()))) size FROM ({strata})""")
+        query = f"""SELECT * EXCLUDE (draw, size), n / size weight FROM (SELECT *, random() draw FROM input) JOIN plan USING ({by})
+            WHERE draw < (size + 6 * sqrt(size) + 12) / n QUALIFY row_number() OVER (PARTITION BY {by} ORDER BY draw) <= size"""
+    db.sql(query).write_csv(out, header=True)
+
+
+def to_parquet(path: str, out: str) -> None:
+    import duckdb
+
+    duckdb.read_csv(path).write_parquet(out)
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "parquet":
+        to_parquet(sys.argv[2], sys.argv[3])
+    else:
+        engine, job, path, keys, budget, out = sys.argv[1:]
+        {"polars": polars_job, "duckdb": duckdb_job}[engine](job, path, keys.split(","), int(budget), out)

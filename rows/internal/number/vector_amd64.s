@@ -1,0 +1,230 @@
+//go:build !purego
+
+#include "textflag.h"
+
+// 10^0 to 10^7, then 10^0, 10^8 and 10^16.
+DATA powers<>+0(SB)/8, $1.0
+DATA powers<>+8(SB)/8, $10.0
+DATA powers<>+16(SB)/8, $100.0
+DATA powers<>+24(SB)/8, $1000.0
+DATA powers<>+32(SB)/8, $10000.0
+DATA powers<>+40(SB)/8, $100000.0
+DATA powers<>+48(SB)/8, $1000000.0
+DATA powers<>+56(SB)/8, $10000000.0
+DATA powers<>+64(SB)/8, $1.0
+DATA powers<>+72(SB)/8, $1e8
+DATA powers<>+80(SB)/8, $1e16
+GLOBL powers<>(SB), RODATA|NOPTR, $128
+
+#define SPLAT(value, to) \
+	MOVQ $value, AX; \
+	VPBROADCASTQ AX, to
+
+#define ZERO Z31
+#define ONE Z30
+#define EIGHT Z29
+#define DIGIT0 Z28
+#define MARK Z27
+#define NINES Z26
+#define TENS Z25
+#define HUNDREDS Z24
+#define E4 Z23
+#define E7 Z22
+#define E8 Z21
+#define MINUS Z20
+#define LOWBYTE Z19
+#define EXACT Z18
+#define NAN Z17
+#define SIGN Z16
+#define TOPLIMIT Z15
+
+// Each of the eight lanes holds one field.
+#define BEGIN Z0
+#define LEFT Z1      // bytes not yet read, which are the field's first
+#define MANTISSA Z2
+#define SCALE Z3     // 10 to the number of digits read
+#define DECIMALS Z4
+#define READ Z5      // bytes read
+#define FAULTS Z6    // not zero if the field is not plain
+#define SIZE Z7
+#define NEGATIVE K6
+#define MARKED K5
+#define LANES K7
+
+// func parseVector(data []byte, spans []Span, out []float64, mark byte, fractions bool) bool
+TEXT ·parseVector(SB), NOSPLIT, $0-81
+	MOVQ data_base+0(FP), SI
+	MOVQ spans_base+24(FP), BX
+	MOVQ spans_len+32(FP), CX
+	MOVQ out_base+48(FP), DI
+	MOVBLZX mark+72(FP), AX
+	XORL $0x30, AX
+	VPBROADCASTB AX, MARK
+	MOVBLZX fractions+73(FP), R8
+	VPXORQ ZERO, ZERO, ZERO
+	SPLAT(1, ONE)
+	SPLAT(8, EIGHT)
+	SPLAT(0x3030303030303030, DIGIT0)
+	SPLAT(0x0909090909090909, NINES)
+	SPLAT(0x010a010a010a010a, TENS)
+	SPLAT(0x0001006400010064, HUNDREDS)
+	SPLAT(10000, E4)
+	SPLAT(10000000, E7)
+	SPLAT(100000000, E8)
+	SPLAT(0x1d, MINUS) // '-' ^ '0'
+	SPLAT(0xff, LOWBYTE)
+	SPLAT(0x20000000000000, EXACT)
+	SPLAT(0x7ff8000000000001, NAN)
+	SPLAT(900, TOPLIMIT)
+	VPSLLQ $63, ONE, SIGN
+	XORL R10, R10
+	JMP test
+
+fields:
+	MOVQ $8, DX
+	CMPQ CX, DX
+	CMOVQLT CX, DX
+	MOVL $0xff, AX
+	BZHIL DX, AX, AX
+	KMOVB AX, LANES
+	VMOVDQU64.Z (BX), LANES, Z8
+	VPSLLQ $32, Z8, BEGIN
+	VPSRLQ $32, BEGIN, BEGIN
+	VPSRLQ $32, Z8, SIZE
+	VPSUBQ BEGIN, SIZE, SIZE
+	VMOVDQA64 SIZE, LEFT
+	VMOVDQA64 ONE, SCALE
+	VPXORQ MANTISSA, MANTISSA, MANTISSA
+	VPXORQ DECIMALS, DECIMALS, DECIMALS
+	VPXORQ READ, READ, READ
+	VPXORQ FAULTS, FAULTS, FAULTS
+	KXORB K1, K1, NEGATIVE
+	KXORB K1, K1, MARKED
+	MOVL $3, R9
+
+word:
+	// Load the last eight bytes that are left, as digits with zeros in front.
+	VPMINUQ EIGHT, LEFT, Z9
+	VPSUBQ Z9, LEFT, LEFT
+	VPADDQ BEGIN, LEFT, Z10
+	KXNORB K0, K0, K1
+	VPXORQ Z8, Z8, Z8
+	VPGATHERQQ (SI)(Z10*1), K1, Z8
+	VPXORQ DIGIT0, Z8, Z8
+
+	// A minus sign counts only as the field's first byte.
+	VPTESTNMQ LEFT, LEFT, K1
+	VPANDQ LOWBYTE, Z8, Z10
+	VPCMPEQQ MINUS, Z10, K1, K1
+	VPXORQ MINUS, Z8, K1, Z8
+	KORB K1, NEGATIVE, NEGATIVE
+	VPSUBQ Z9, EIGHT, Z9
+	VPSLLQ $3, Z9, Z9
+	VPSLLVQ Z9, Z8, Z8
+
+	// Close the gap of the first decimal mark. A second one fails as a digit.
+	VPCMPEQB MARK, Z8, K1
+	VPMOVM2B K1, Z9
+	VPTESTMQ Z9, Z9, K2
+	VPSUBQ Z9, ZERO, Z10
+	VPANDQ Z10, Z9, Z9     // the mark's lowest bit
+	VPSUBQ ONE, Z9, Z10
+	VPANDQ Z8, Z10, Z10
+	VPSLLQ $8, Z10, Z10    // the digits before it
+	VPSLLQ $8, Z9, Z11
+	VPSUBQ ONE, Z11, Z11
+	VPANDNQ Z8, Z11, Z11   // the digits after it
+	VPORQ Z10, Z11, K2, Z8
+	VPLZCNTQ Z9, Z9
+	VPSRLQ $3, Z9, Z9
+	VPADDQ READ, Z9, K2, DECIMALS
+	KANDB K2, MARKED, K1
+	VPORQ ONE, FAULTS, K1, FAULTS
+	KORB K2, MARKED, MARKED
+
+	VPSUBUSB NINES, Z8, Z9
+	VPORQ Z9, FAULTS, FAULTS
+	VPMADDUBSW TENS, Z8, Z8
+	VPMADDWD HUNDREDS, Z8, Z8
+	VPMULUDQ E4, Z8, Z9
+	VPSRLQ $32, Z8, Z8
+	VPADDQ Z9, Z8, Z8
+	VPMULLQ SCALE, Z8, Z9
+	VPADDQ Z9, MANTISSA, MANTISSA
+
+	DECL R9
+	JZ third
+	VPTESTMQ LEFT, LEFT, K1
+	KORTESTB K1, K1
+	JZ divide
+	VPBLENDMQ E7, E8, K2, Z9
+	VPMULLQ Z9, SCALE, SCALE
+	VPADDQ EIGHT, READ, READ
+	JMP word
+
+third:
+	// The mantissa must stay below 2^63, and 10^23 is not a float64.
+	VPCMPUQ $5, TOPLIMIT, Z8, K1
+	VPORQ ONE, FAULTS, K1, FAULTS
+	SPLAT(23, Z9)
+	VPCMPUQ $5, Z9, DECIMALS, K1
+	VPORQ ONE, FAULTS, K1, FAULTS
+	VPORQ LEFT, FAULTS, FAULTS
+
+divide:
+	VPERMPD powers<>(SB), DECIMALS, Z10
+	VPSRLQ $3, DECIMALS, Z9
+	VPERMPD powers<>+64(SB), Z9, Z9
+	VMULPD Z9, Z10, Z10
+	VCVTQQ2PD MANTISSA, Z8
+	VDIVPD Z10, Z8, Z9
+	VPCMPUQ $6, EXACT, MANTISSA, K1
+	KORTESTB K1, K1
+	JZ store
+
+	// Converting such a mantissa rounded it. Add what the quotient lacks, once a little too
+	// much and once a little too little; if both round alike, so does the exact value.
+	VCVTPD2QQ Z8, Z11
+	VPSUBQ Z11, MANTISSA, Z11
+	VCVTQQ2PD Z11, Z11
+	VFNMADD231PD Z10, Z9, Z8
+	VADDPD Z11, Z8, Z8
+	VDIVPD Z10, Z8, Z8
+	SPLAT(0x3ff0000000400000, Z11) // 1 + 2^-30
+	SPLAT(0x3fefffffff800000, Z12) // 1 - 2^-30
+	VFMADD213PD Z9, Z8, Z11
+	VFMADD213PD Z9, Z8, Z12
+	VMOVAPD Z11, K1, Z9
+	VPXORQ Z11, Z12, Z12
+	VPORQ Z12, FAULTS, K1, FAULTS
+
+store:
+	VPORQ SIGN, Z9, NEGATIVE, Z9
+	VPTESTMQ FAULTS, FAULTS, K1
+	VPSUBQ ONE, SIZE, NEGATIVE, SIZE
+	VPCMPQ $2, ZERO, SIZE, K2 // no digit
+	KORB K2, K1, K1
+	VPTESTNMQ DECIMALS, DECIMALS, MARKED, K2
+	KORB K2, K1, K1
+	TESTL R8, R8
+	JNZ write
+	KORB MARKED, K1, K1
+
+write:
+	KANDB LANES, K1, K1
+	VMOVAPD NAN, K1, Z9
+	VMOVUPD Z9, LANES, (DI)
+	KMOVB K1, AX
+	ORL AX, R10
+	ADDQ $64, BX
+	ADDQ $64, DI
+	SUBQ $8, CX
+
+test:
+	TESTQ CX, CX
+	JG fields
+	TESTL R10, R10
+	SETNE ret+80(FP)
+	VZEROUPPER
+	VPXOR X15, X15, X15
+	RET

@@ -1,0 +1,108 @@
+package stats
+
+import (
+	"math"
+	"math/big"
+	"math/bits"
+)
+
+// A Summary describes the values that a column has in one stratum. Without values it is zero.
+type Summary struct {
+	Count int64
+	// Mean and MeanAbs, the mean of |x|, are the exact results, rounded once.
+	Mean, MeanAbs float64
+	// StdDev is the population deviation: the root of the exact Σ(x − mean)²/Count.
+	StdDev   float64
+	Min, Max float64
+}
+
+// CV returns StdDev/MeanAbs, or 0 if there is no value but 0.
+func (s Summary) CV() float64 {
+	if s.MeanAbs == 0 {
+		return 0
+	}
+	return s.StdDev / s.MeanAbs
+}
+
+// Summary rounds the sums. For many moments, a [Summarizer] is quicker.
+func (m *Moments) Summary() Summary { return new(Summarizer).Summary(m) }
+
+// A Summarizer reuses its memory from one summary to the next. The zero value is ready.
+type Summarizer struct {
+	positive, negative, squares, count, a, b, term, remainder big.Int
+}
+
+// Summary rounds the sums of m.
+func (z *Summarizer) Summary(m *Moments) Summary {
+	if m.count == 0 {
+		return Summary{}
+	}
+	lowest := homeExponent
+	for w := m.far; w != nil; w = w.next {
+		lowest = min(lowest, w.exponent)
+	}
+	z.positive.SetInt64(0)
+	z.negative.SetInt64(0)
+	z.squares.SetInt64(0)
+	z.addWindow(&m.home, homeExponent-lowest)
+	for w := m.far; w != nil; w = w.next {
+		z.addWindow(&w.window, w.exponent-lowest)
+	}
+	unit := lowest - exponentBias
+	s := Summary{Count: m.count, Min: fromOrderKey(^m.notLeast), Max: fromOrderKey(m.greatest)}
+	z.count.SetInt64(m.count)
+
+	fraction, exponent := z.ratio(z.a.Add(&z.positive, &z.negative), &z.count)
+	s.MeanAbs = math.Ldexp(fraction, exponent+unit)
+	if z.negative.Sign() != 0 {
+		fraction, exponent = z.ratio(z.a.Sub(&z.positive, &z.negative), &z.count)
+	}
+	s.Mean = math.Ldexp(fraction, exponent+unit)
+
+	z.b.Mul(&z.a, &z.a)
+	z.b.Sub(z.a.Mul(&z.squares, &z.count), &z.b)
+	fraction, exponent = z.ratio(&z.b, z.a.Mul(&z.count, &z.count))
+	if exponent&1 != 0 {
+		fraction, exponent = 2*fraction, exponent-1
+	}
+	s.StdDev = math.Ldexp(math.Sqrt(fraction), exponent/2+unit)
+	return s
+}
+
+func (z *Summarizer) addWindow(w *window, shift int) {
+	z.addShifted(&z.positive, w.sums[0][:], shift)
+	z.addShifted(&z.negative, w.sums[1][:], shift)
+	z.addShifted(&z.squares, w.squares[:], 2*shift)
+}
+
+func (z *Summarizer) addShifted(sum *big.Int, words []uint64, shift int) {
+	digits := z.term.Bits()[:0]
+	for _, word := range words {
+		for bit := 0; bit < 64; bit += bits.UintSize {
+			digits = append(digits, big.Word(word>>bit))
+		}
+	}
+	sum.Add(sum, z.term.Lsh(z.term.SetBits(digits), uint(shift)))
+}
+
+// ratio returns a/b, correctly rounded, as fraction·2^exponent, so that it cannot overflow.
+func (z *Summarizer) ratio(a, b *big.Int) (fraction float64, exponent int) {
+	if a.Sign() == 0 {
+		return 0, 0
+	}
+	// The quotient gets 62 or 63 bits; a set last bit stands for all that is cut off.
+	exponent = a.BitLen() - b.BitLen() - 62
+	z.term.Abs(a)
+	inexact := exponent > 0 && a.TrailingZeroBits() < uint(exponent)
+	if exponent > 0 {
+		z.term.Rsh(&z.term, uint(exponent))
+	} else {
+		z.term.Lsh(&z.term, uint(-exponent))
+	}
+	z.term.QuoRem(&z.term, b, &z.remainder)
+	quotient := z.term.Int64()
+	if inexact || z.remainder.Sign() != 0 {
+		quotient |= 1
+	}
+	return float64(int64(a.Sign()) * quotient), exponent
+}

@@ -1,0 +1,178 @@
+package stratify
+
+import (
+	"slices"
+
+	"example.com/strata/internal/large"
+	"example.com/strata/rows"
+	"example.com/strata/stats"
+)
+
+// A picker is one worker of pass 2. It narrows each batch down in steps: to the rows within
+// their stratum's limit, then to those within their cell's.
+type picker struct {
+	*reservoir
+	finder *strataFinder
+	sparse bool
+
+	candidates     []int32
+	values         []float64
+	targets, slots []uint32 // each candidate's cell, and the row that it would replace
+	text           []byte
+	spare          []byte // unused memory for the text of rows
+	offers         int
+}
+
+func (p *picker) Add(batch *rows.Batch) error {
+	ids, err := p.finder.find(batch)
+	if err != nil {
+		return err
+	}
+	large.Prefetch(p.strata, ids)
+	positions := batch.Positions()
+	p.candidates = slices.Grow(p.candidates[:0], len(ids))
+	candidates := p.withinStratum(ids, positions, p.candidates[:len(ids)])
+	candidates = p.withinCell(batch, ids, positions, candidates)
+	p.warm(p.targets)
+	for i, row := range candidates {
+		p.offer(&p.strata[ids[row]], &p.cells[p.targets[i]], batch, int(row), positions[row])
+	}
+	return nil
+}
+
+func below(hash uint64, limit uint32) int {
+	if uint32(hash>>limitShift) < limit {
+		return 1
+	}
+	return 0
+}
+
+//go:noinline
+func (r *reservoir) withinStratum(ids []int32, positions []int64, candidates []int32) []int32 {
+	strata, key, count := r.strata, r.key, 0
+	positions = positions[:len(ids)]
+	for i, id := range ids {
+		candidates[count] = int32(i)
+		count += below(hash(key, positions[i]), strata[id].limit.Load())
+	}
+	return candidates[:count]
+}
+
+// withinCell also sets p.targets.
+func (p *picker) withinCell(batch *rows.Batch, ids []int32, positions []int64, candidates []int32) []int32 {
+	p.values, p.targets = slices.Grow(p.values[:0], len(candidates))[:len(candidates)], p.targets[:0]
+	values := p.values // all zero in a plain draw, which makes one band of them
+	if p.banded && p.sparse {
+		values = batch.NumbersAt(0, candidates)
+	} else if p.banded {
+		all := batch.Numbers(0)
+		for i, row := range candidates {
+			values[i] = all[row]
+		}
+	}
+	for _, row := range candidates {
+		p.targets = append(p.targets, p.strata[ids[row]].first)
+	}
+	large.Prefetch(p.bands, p.targets)
+	large.Prefetch(p.cells, p.targets)
+	targets, bands, count := p.targets, p.bands, 0
+	for i, row := range candidates {
+		s := &p.strata[ids[row]]
+		band, at := stats.BandOf(values[i], s.shift), s.first
+		// As many steps for every stratum, so that the searches of several rows overlap.
+		for size, step := s.count, p.searchSteps; step > 0; size, step = size-size/2, step-1 {
+			at += size / 2 & -uint32(atMost(bands[at+size/2], band))
+		}
+		candidates[count], targets[count] = row, at
+		count += atMost(bands[at]^band, 0) & below(hash(p.key, positions[row]), p.cells[at].limit.Load())
+	}
+	p.targets = targets[:count]
+	return candidates[:count]
+}
+
+func atMost(a, b uint64) int {
+	if a <= b {
+		return 1
+	}
+	return 0
+}
+
+// warm fetches the heaps that are about to change.
+func (p *picker) warm(cells []uint32) {
+	p.slots = p.slots[:0]
+	for _, at := range cells {
+		p.slots = append(p.slots, p.cells[at].first)
+	}
+	large.Prefetch(p.rows, p.slots)
+	large.PrefetchTargets(p.rows, p.slots)
+	for i, at := range cells {
+		p.slots[i] += min(p.cells[at].quota-1, 2)
+	}
+	large.Prefetch(p.rows, p.slots)
+}
+
+func (p *picker) offer(s *stratumCells, c *cell, batch *rows.Batch, row int, position int64) {
+	c.mutex.Lock()
+	before := c.limit.Load()
+	changed := p.insert(c, batch, row, position)
+	c.mutex.Unlock()
+	// Two workers may each leave the stratum's limit to the other, so it is also renewed now and then.
+	if p.offers++; changed && before >= s.limit.Load() || p.offers%64 == 0 {
+		limit := uint32(0)
+		for i := range s.count {
+			limit = max(limit, p.cells[s.first+i].limit.Load())
+		}
+		s.limit.Store(limit)
+	}
+}
+
+// insert reports whether the cell's limit has fallen.
+func (p *picker) insert(c *cell, batch *rows.Batch, row int, position int64) bool {
+	heap, hash := p.rows[c.first:][:c.quota], hash(p.key, position)
+	target := &heap[0]
+	if c.filled < c.quota {
+		target = &heap[c.filled]
+	} else if hash > target.hash {
+		return false
+	}
+	p.text = batch.AppendRow(p.text[:0], row)
+	if len(p.text) > cap(target.Text) {
+		target.Text = p.allocate(len(p.text))
+	}
+	target.Text, target.hash, target.position = append(target.Text[:0], p.text...), hash, position
+	if c.filled < c.quota {
+		if c.filled++; c.filled < c.quota {
+			return false
+		}
+		for i := len(heap)/2 - 1; i > 0; i-- {
+			siftDown(heap, i)
+		}
+	}
+	siftDown(heap, 0)
+	c.limit.Store(uint32(heap[0].hash>>limitShift) + 1)
+	return true
+}
+
+// allocate leaves some room, so that the row that replaces this one mostly fits as well.
+func (p *picker) allocate(size int) []byte {
+	if size += size/8 + 4; size > len(p.spare) {
+		p.spare = make([]byte, max(size, min(len(p.rows)*size, 256<<10)))
+	}
+	memory := p.spare[:0:size]
+	p.spare = p.spare[size:]
+	return memory
+}
+
+func siftDown(heap []Row, at int) {
+	for {
+		child := 2*at + 1
+		if child+1 < len(heap) && heap[child+1].hash > heap[child].hash {
+			child++
+		}
+		if child >= len(heap) || heap[at].hash > heap[child].hash {
+			return
+		}
+		heap[at], heap[child] = heap[child], heap[at]
+		at = child
+	}
+}
