@@ -73,7 +73,7 @@ func (t *csvTable) scan(data []byte, stop int) int {
 	next := t.scanner.Scan(data, stop)
 	t.found = findings{ascii: !t.scanner.NonASCII, bad: t.found.bad[:0]}
 	t.found.blank = t.scanner.Arrange(len(t.order), t.trailing, func(row csvscan.Row) {
-		reason := fmt.Sprintf("the row has %d fields where %d are expected", len(row.Ends), len(t.order))
+		reason := fmt.Sprintf("expected %d fields but found %d", len(t.order), len(row.Ends))
 		if row.Flawed {
 			reason = `text follows the closing quote of a field; within quotes, a quote is written ""`
 		}

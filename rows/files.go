@@ -26,7 +26,8 @@ type Files struct {
 type file struct {
 	name   string
 	handle *os.File
-	size   int64
+	// size is where the rows end.
+	size int64
 	// opened is the state of a file that is read in place, and nil for a decoded copy.
 	opened os.FileInfo
 
@@ -179,7 +180,7 @@ func (f *Files) Check(*Report) error {
 			continue
 		}
 		now, err := os.Stat(part.name)
-		if err != nil || !os.SameFile(now, part.opened) || now.Size() != part.size || !now.ModTime().Equal(part.opened.ModTime()) {
+		if err != nil || !os.SameFile(now, part.opened) || now.Size() != part.opened.Size() || !now.ModTime().Equal(part.opened.ModTime()) {
 			return part.changedError()
 		}
 	}

@@ -215,7 +215,10 @@ func (f *file) readHead(options Options) error {
 			f.dataStart = f.size
 			return nil
 		}
-		return f.useCSVHead(head, text)
+		if err := f.useCSVHead(head, text); err != nil {
+			return err
+		}
+		return f.cutFooter(options.SkipFooter)
 	}
 }
 

@@ -101,6 +101,9 @@ type Options struct {
 	Delimiter byte
 	// SkipRows is the number of lines above the header, or nil to detect them.
 	SkipRows *int
+	// SkipFooter is the number of lines to leave out at the end of CSV, blank ones aside. If it is
+	// nil, none is, and a last row that looks like a total is refused.
+	SkipFooter *int
 	// Header says whether there is a header row. If it is nil there must be one, and a
 	// first row that looks like data is refused.
 	Header *bool

@@ -85,8 +85,12 @@ func NewSample(draw Draw, populations []Population, rows []Row) (*Sample, error)
 		s.sizes[row.Stratum]++
 		if s.rank[i] = -1; row.Weight > 1 {
 			// Within a band the order must be arbitrary: that of the input may follow a filter.
-			band := BandOf(row.Banded, populations[row.Stratum].Shift())
-			places = append(places, place{int32(row.Stratum), int32(i), band, scramble(uint64(i))})
+			p := &populations[row.Stratum]
+			band, tie := BandOf(row.Banded, p.Shift()), scramble(uint64(i))|1<<63
+			if band == MissingBand {
+				band, tie = p.meanBand(), tie&^(1<<63) // where it competed for its place
+			}
+			places = append(places, place{int32(row.Stratum), int32(i), band, tie})
 		}
 	}
 	slices.SortFunc(places, func(a, b place) int {
@@ -224,12 +228,17 @@ func (s *Sample) Estimate(statistic Statistic, column Column, observations []Obs
 	return e
 }
 
-func (d *domain) stratumVariance(stratum int, observations []Observation) float64 {
-	ranked := int(d.ranked[stratum])
+// uncertain drops a stratum's observations that were certain to be drawn, and so add no error.
+func (d *domain) uncertain(observations []Observation) []Observation {
 	for len(observations) > 0 && d.rank[observations[0].Row] < 0 {
 		observations = observations[1:]
 	}
-	if len(observations) == 0 {
+	return observations
+}
+
+func (d *domain) stratumVariance(stratum int, observations []Observation) float64 {
+	ranked := int(d.ranked[stratum])
+	if observations = d.uncertain(observations); len(observations) == 0 {
 		return 0
 	}
 	if ranked < 2 {

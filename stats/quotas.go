@@ -39,6 +39,8 @@ func (p *Population) Shift() uint8 {
 	return p.Bands.Shift
 }
 
+func (p *Population) meanBand() uint64 { return BandOf(p.Values.Mean, p.Shift()) }
+
 // Validate checks a population that was read from storage.
 func (p *Population) Validate() error {
 	if p.Rows < 1 || p.Values.Count < 0 || p.Values.Count > p.Rows {
@@ -73,10 +75,11 @@ type Cell struct {
 type Quotas struct {
 	Cells []Cell
 
-	population *Population
-	draw       Draw
-	size       int64
-	unit       uint64
+	population  *Population
+	draw        Draw
+	size        int64
+	unit        uint64
+	missingTurn int
 }
 
 // tailUnit is the denominator to which the tail draw's expectations are rounded.
@@ -94,7 +97,12 @@ func (q *Quotas) Share(p *Population, draw Draw, size int64) {
 		q.addCell(Band{0, p.Values.Count})
 	}
 	if missing := p.Rows - p.Values.Count; missing > 0 {
+		for q.missingTurn = 0; q.missingTurn < len(q.Cells) && q.Cells[q.missingTurn].ID < p.meanBand(); {
+			q.missingTurn++
+		}
 		q.Cells = append(q.Cells, Cell{Band: Band{MissingBand, missing}})
+	} else {
+		q.missingTurn = len(q.Cells)
 	}
 	if draw == Tail && p.Bands != nil && size < p.Rows {
 		q.shareTail()
@@ -193,14 +201,18 @@ func (q *Quotas) Weight(cell int) float64 {
 	return float64(q.population.Rows) / float64(q.size)
 }
 
-// Round appends each cell's quota: its expectation rounded up or down at random, such that the
+// Round returns, in the memory of quotas, each cell's quota: its expectation rounded up or down at random, such that the
 // mean is the expectation and the quotas add up to the stratum's size. It uses the ordered
 // pivotal method (Deville and Tillé, 1998), in which neighbouring cells compete for a row.
 func (q *Quotas) Round(quotas []int64, random *rand.Rand) []int64 {
+	quotas = quotas[:0]
 	holder, held := 0, uint64(0)
 	for _, c := range q.Cells {
 		quotas = append(quotas, c.whole)
-		newcomer := len(quotas) - 1
+	}
+	for turn := range q.Cells {
+		newcomer := q.duelist(turn)
+		c := &q.Cells[newcomer]
 		switch total := held + c.part; {
 		case c.part == 0:
 		case total < q.unit:
@@ -217,4 +229,16 @@ func (q *Quotas) Round(quotas []int64, random *rand.Rand) []int64 {
 		}
 	}
 	return quotas
+}
+
+// duelist returns the cell whose turn it is. Missing values take theirs beside the mean: a row
+// without a value moves an average as little as one with the mean does.
+func (q *Quotas) duelist(turn int) int {
+	switch {
+	case turn < q.missingTurn:
+		return turn
+	case turn == q.missingTurn:
+		return len(q.Cells) - 1
+	}
+	return turn - 1
 }

@@ -13,41 +13,31 @@ func (d *domain) unseenTails() (below, above float64) {
 			return
 		}
 		quotas.Share(p, d.draw, d.sizes[stratum])
-		least, greatest := uint64(math.MaxUint64), uint64(0)
-		for _, o := range observations {
-			if d.rank[o.Row] >= 0 {
-				band := BandOf(o.Value, p.Bands.Shift)
-				least, greatest = min(least, band), max(greatest, band)
-			}
-		}
-		if least > greatest {
+		if observations = d.uncertain(observations); len(observations) == 0 {
 			return
 		}
-		var low, high, drawnBelow, drawnBetween, drawnAbove float64
+		least, greatest := observations[0], observations[len(observations)-1]
+		var low, high float64
 		for i, c := range quotas.Cells {
-			weight, influence := quotas.Weight(i), d.influence(c.middle*p.Values.MeanAbs)
-			drawn, variance := float64(c.Count)/weight, float64(c.Count)*(weight-1)*influence*influence
-			switch {
-			case c.ID == MissingBand:
-			case c.ID < least:
-				drawnBelow, low = drawnBelow+drawn, low+variance
-			case c.ID > greatest:
-				drawnAbove, high = drawnAbove+drawn, high+variance
-			default:
-				drawnBetween += drawn
+			influence := d.influence(c.middle * p.Values.MeanAbs)
+			switch variance := float64(c.Count) * (quotas.Weight(i) - 1) * influence * influence; {
+			case c.ID < BandOf(least.Value, p.Bands.Shift):
+				low += variance
+			case c.ID > BandOf(greatest.Value, p.Bands.Shift) && c.ID != MissingBand:
+				high += variance
 			}
 		}
-		matches := float64(len(observations))
-		below += low * tailMatchRate(matches, drawnBetween, drawnBelow)
-		above += high * tailMatchRate(matches, drawnBetween, drawnAbove)
+		first, last := d.rank[least.Row], d.rank[greatest.Row]
+		rate := float64(len(observations)) / float64(last-first+2)
+		below += low * tailMatchRate(rate, first)
+		above += high * tailMatchRate(rate, d.ranked[stratum]-1-last)
 	})
 	return below, above
 }
 
 // tailMatchRate guesses what share of a tail passes the filter: as much as in the range seen,
 // unless so many rows were drawn from the tail without a match that the filter must exclude it.
-func tailMatchRate(matches, drawnInRange, drawnInTail float64) float64 {
+func tailMatchRate(rate float64, drawnInTail int32) float64 {
 	const implausible = 0.01
-	rate := min(matches/(drawnInRange+1), matches/(matches+1))
-	return rate * min(1, math.Pow(1-rate, drawnInTail)/implausible)
+	return rate * min(1, math.Pow(1-rate, float64(drawnInTail))/implausible)
 }

@@ -46,20 +46,18 @@ func (q *Quotas) OtherMeanError(other Summary) float64 {
 
 // totalVariance returns the variance of the estimated total Σ weight·y under the draw.
 //
-// The bands give only a model of the values, which is rough when they are wide. So the model
-// supplies the ratio of this draw's variance to a simple random sample's, and the latter, which
-// is known exactly, supplies the scale.
+// The bands give only a model of the values, which is rough when they are wide. So the result
+// is scaled by the ratio of the exact sum of squares to the model's.
 func (q *Quotas) totalVariance(y linear) float64 {
 	p := q.population
 	if q.size >= p.Rows {
 		return 0
 	}
 	rows, present := float64(p.Rows), float64(p.Values.Count)
-	simple := rows * (rows - float64(q.size)) / float64(q.size) / (rows - 1)
 	spread, gap := y.slope*p.Values.CV(), y.slope*q.mean()+y.offset-y.missing
 	exactSquares := present*spread*spread + present*(rows-present)/rows*gap*gap
 	if q.draw == Plain {
-		return simple * exactSquares / rows
+		return rows * (rows - float64(q.size)) / float64(q.size) / (rows - 1) * exactSquares
 	}
 	var seen, mean, modelSquares float64
 	for i := range q.Cells {
@@ -95,7 +93,8 @@ func (q *Quotas) withinCells(y linear) (variance float64) {
 func (q *Quotas) betweenCells(y linear) (variance float64) {
 	var held uint64
 	var holderMean, holderVariance float64
-	for i := range q.Cells {
+	for turn := range q.Cells {
+		i := q.duelist(turn)
 		c := &q.Cells[i]
 		if c.part == 0 {
 			continue

@@ -71,7 +71,7 @@ func (p *Plan) eachQuota(random *rand.Rand, visit func(stratum int, quotas []quo
 			quotas = append(quotas, quota{0, p.Sizes[c], float64(stratum.Rows) / float64(p.Sizes[c])})
 		} else {
 			shares.Share(&stratum.Population, p.Budget.Draw, p.Sizes[c])
-			rounded = shares.Round(rounded[:0], random)
+			rounded = shares.Round(rounded, random)
 			for i, count := range rounded {
 				quotas = append(quotas, quota{shares.Cells[i].ID, count, shares.Weight(i)})
 			}

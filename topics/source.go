@@ -92,7 +92,7 @@ func (c *Client) Reopen(ctx context.Context, bounds *Bounds, schema *rows.Schema
 		case p >= len(now) || now[p].End < r.End:
 			return nil, v.changedError("it was re-created or cut back")
 		case now[p].Begin > r.Begin && r.End > r.Begin:
-			return nil, v.changedError(fmt.Sprintf("retention has deleted offsets %d to %d of partition %d", r.Begin, now[p].Begin-1, p))
+			return nil, v.changedError(fmt.Sprintf("retention or compaction has deleted offsets %d to %d of partition %d", r.Begin, now[p].Begin-1, p))
 		}
 	}
 	if j.unreadable == nil && isReplaced(bounds, j) {

@@ -32,6 +32,7 @@ func FileFormFlags() []cli.Flag {
 	return append(RowFlags(),
 		&cli.StringFlag{Name: "header-exists", Category: category, Value: "1", Usage: "`1` if the first row names the columns, 0 if it is data"},
 		&cli.IntFlag{Name: "skip-rows", Category: category, Usage: "skip `N` lines above the header", DefaultText: "detected"},
+		&cli.IntFlag{Name: "skip-footer", Category: category, Usage: "skip the last `N` lines, such as a total or notes", DefaultText: "none"},
 		&cli.StringFlag{Name: "encoding", Category: category, Usage: "the text's encoding, by `NAME`, such as windows-1252", DefaultText: "UTF-8, or UTF-16 by its BOM"},
 	)
 }
@@ -65,12 +66,18 @@ func (j *Job) RowOptions() rows.Options {
 		}
 		options.Header = new(j.String("header-exists") == "1")
 	}
-	if j.IsSet("skip-rows") {
-		if options.SkipRows = new(j.Int("skip-rows")); *options.SkipRows < 0 {
-			j.Refuse("-skip-rows cannot be negative")
-		}
-	}
+	options.SkipRows, options.SkipFooter = j.lineCount("skip-rows"), j.lineCount("skip-footer")
 	return options
+}
+
+func (j *Job) lineCount(name string) *int {
+	if !j.IsSet(name) {
+		return nil
+	}
+	if j.Int(name) < 0 {
+		j.Refuse("-%s cannot be negative", name)
+	}
+	return new(j.Int(name))
 }
 
 func (j *Job) delimiter() byte {

@@ -169,12 +169,12 @@ func allocationChart(f *stratify.Forecast) chart {
 		return c
 	}
 	c := newChart("Allocation", "rows drawn", "")
-	c.caption = "Bars are the rows drawn from each group; rings are what a uniform sample would give it."
+	c.caption = "Bars are the rows drawn from each group; dots are what a uniform sample would give it."
 	for i, group := range groups {
 		c.line(plotter.XYs{{X: 0, Y: float64(-i)}, {X: float64(f.Drawn[group]), Y: float64(-i)}}, blue, 9)
 		points = append(points, plotter.XY{X: float64(f.Rows[group]) * drawn / rows, Y: float64(-i)})
 	}
-	c.dots(points, draw.RingGlyph{}, orange, 3.5)
+	c.dots(points, draw.CircleGlyph{}, orange, 3)
 	c.nameRows(groupNames(f.Grouping, groups))
 	return c
 }

@@ -108,7 +108,7 @@ func skipString(data []byte, at int) int {
 	for at++; ; {
 		word := binary.LittleEndian.Uint64(padded[at : at+8])
 		quote, slash := word^'"'*eachByte, word^'\\'*eachByte
-		special := (quote - eachByte | slash - eachByte | word - ' '*eachByte) &^ word & highBits
+		special := ((quote - eachByte) | (slash - eachByte) | (word - ' '*eachByte)) &^ word & highBits
 		if special == 0 {
 			at += 8
 			continue

@@ -1,0 +1,31 @@
+package stats_test
+
+import (
+	"fmt"
+	"log"
+
+	"example.com/strata/stats"
+)
+
+func ExampleMoments() {
+	moments := make([]stats.Moments, 2)
+	stats.AddMoments(moments, []int32{0, 0, 1, 1}, []float64{1e9 + 1, 1e9 + 3, 0.1, 0.1})
+	for _, m := range moments {
+		fmt.Println(m.Summary().Mean, m.Summary().StdDev)
+	}
+	// Output:
+	// 1.000000002e+09 1
+	// 0.1 0
+}
+
+func ExampleSample_Estimate() {
+	// Four of 40 rows were drawn, and the first three pass a filter.
+	rows := []stats.Row{{Weight: 10}, {Weight: 10}, {Weight: 10}, {Weight: 10}}
+	sample, err := stats.NewSample(stats.Plain, []stats.Population{{Rows: 40}}, rows)
+	if err != nil {
+		log.Fatal(err)
+	}
+	e := sample.Estimate(stats.Mean, stats.OtherColumn, []stats.Observation{{Row: 0, Value: 9}, {Row: 1, Value: 10}, {Row: 2, Value: 14}})
+	fmt.Printf("%.1f, from %.1f to %.1f\n", e.Value, e.Low, e.High)
+	// Output: 11.0, from 5.1 to 16.9
+}

@@ -1,0 +1,191 @@
+package stratify
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"example.com/strata/internal/testkit"
+	"example.com/strata/rows"
+	"example.com/strata/stats"
+)
+
+// bruteForce returns the least cost of any sizes within the bounds that add up to total.
+func bruteForce(low, high []int64, total int64, cost func([]int64) float64) float64 {
+	least, sizes := math.Inf(1), make([]int64, len(low))
+	var try func(i int, left int64)
+	try = func(i int, left int64) {
+		if i == len(sizes) {
+			if left == 0 {
+				least = min(least, cost(sizes))
+			}
+			return
+		}
+		for sizes[i] = low[i]; sizes[i] <= min(high[i], left); sizes[i]++ {
+			try(i+1, left-sizes[i])
+		}
+	}
+	try(0, total)
+	return least
+}
+
+func TestAllocationEqualsBruteForce(t *testing.T) {
+	random := rand.New(rand.NewPCG(12, 12))
+	for range 3000 {
+		var gammas []float64
+		var low, high []int64
+		for i := range 1 + random.IntN(4) {
+			gammas, low = append(gammas, []float64{0, 1, random.ExpFloat64(), random.ExpFloat64()}[random.IntN(4)]), append(low, 1+random.Int64N(3))
+			high = append(high, low[i]+random.Int64N(9))
+		}
+		cost := func(sizes []int64) (cost float64) {
+			for i, size := range sizes {
+				if cost += gammas[i] * gammas[i] / float64(size); size < low[i] || size > high[i] {
+					return math.Inf(1)
+				}
+			}
+			return cost
+		}
+		total := sum(low) + random.Int64N(sum(high)-sum(low)+1)
+		if got := Allocate(gammas, low, high, total); sum(got) != total || cost(got) > bruteForce(low, high, total, cost)*(1+1e-14) {
+			t.Fatalf("γ %v from %v to %v, total %d: got %v", gammas, low, high, total, got)
+		}
+	}
+}
+
+func TestTiesLeftoversAndHugeBudgets(t *testing.T) {
+	ones := []int64{1, 1, 1}
+	for want, got := range map[string][]int64{
+		"[3 3 2]": Allocate([]float64{1, 1, 1}, ones, []int64{9, 9, 9}, 8),
+		"[5 3 4]": Allocate([]float64{0, 2, 0}, ones, []int64{9, 3, 9}, 12),
+		"[100000000000 200000000000 300000000000]": Allocate([]float64{1, 2, 3}, ones, []int64{1e12, 1e12, 1e12}, 6e11),
+	} {
+		if fmt.Sprint(got) != want {
+			t.Errorf("got %v, want %s", got, want)
+		}
+	}
+}
+
+func TestPublishedAllocations(t *testing.T) {
+	type reference struct {
+		Name       string
+		N, S, A    []float64
+		Lo, Hi     []int64
+		Want       []float64
+		Total      int64 `json:"n"`
+		ExactAtAll bool  `json:"also_integer_optimum"`
+	}
+	var integer, box struct{ Published, Derived, Cases []reference }
+	testkit.ReadJSON(t, testkit.Outside(t, "reference/alloc_integer.json"), &integer)
+	testkit.ReadJSON(t, testkit.Outside(t, "reference/alloc_box.json"), &box)
+	for _, c := range slices.Concat(integer.Published, integer.Derived, box.Cases) {
+		// In units of a millionth of a row, the integer optimum is the real one.
+		unit, total := int64(1e6), 0.0
+		for i := range c.S {
+			unit, c.A = 1, append(c.A, c.N[i]*c.S[i])
+		}
+		for i, want := range c.Want {
+			c.Lo[i], c.Hi[i], total = max(c.Lo[i]*unit, 1), c.Hi[i]*unit, total+want
+		}
+		for i, got := range Allocate(c.A, c.Lo, c.Hi, int64(math.Round(total))*unit) {
+			if math.Abs(float64(got)/float64(unit)-c.Want[i]) > 1e-4 {
+				t.Errorf("%s: stratum %d gets %v, want %v", c.Name, i, float64(got)/float64(unit), c.Want[i])
+			}
+		}
+	}
+}
+
+func TestMinimaxMatchesStratallo(t *testing.T) {
+	var c struct {
+		PerDomain             []int `json:"strata_per_domain"`
+		S, Total, Kappa, Want []float64
+		Sizes                 []int64 `json:"N"`
+		Budget                int64   `json:"n"`
+	}
+	testkit.ReadJSON(t, testkit.Outside(t, "reference/alloc_minimax.json"), &c)
+	s := &Statistics{Spec: Spec{Keys: []string{"d", "h"}, GroupBys: [][]string{{"d"}}, Aggregates: []Aggregate{{"x", 1}}}, Report: rows.Report{Rows: sum(c.Sizes)}}
+	for d, count := range c.PerDomain {
+		s.Spec.GroupWeights = append(s.Spec.GroupWeights, GroupWeight{map[string]string{"d": fmt.Sprint(d)}, 1 / c.Kappa[d]})
+		mean := c.Total[d] / float64(sum(c.Sizes[len(s.Strata):][:count]))
+		for range count {
+			h := len(s.Strata)
+			n := c.Sizes[h]
+			values := stats.Summary{Count: n, Mean: mean, MeanAbs: mean, StdDev: c.S[h] * math.Sqrt(float64(n-1)/float64(n))}
+			s.Strata = append(s.Strata, Stratum{Key: NewKey(fmt.Sprint(d), fmt.Sprint(h)), Population: stats.Population{Rows: n, Values: values}})
+		}
+	}
+	for h, got := range plan(t, s, Budget{Rows: c.Budget, Method: Minimax, MinRows: 1}).Sizes {
+		if math.Abs(float64(got)-c.Want[h]) >= 1 {
+			t.Errorf("stratum %d gets %d, want %v", h, got, c.Want[h])
+		}
+	}
+}
+
+func TestMinimaxHasTheLeastWorstError(t *testing.T) {
+	s := measure(t, table(sales(90)), specOf("a", "x,y"))
+	worst := func(sizes []int64) float64 {
+		return Point((&Plan{Statistics: s, Budget: Budget{Draw: stats.Plain}, Sizes: sizes}).Forecasts()).Worst
+	}
+	high := []int64{s.Strata[0].Rows, s.Strata[1].Rows, s.Strata[2].Rows}
+	for total := int64(3); total < 90; total += 7 {
+		testkit.Near(t, "the worst error", worst(plan(t, s, Budget{Rows: total, Method: Minimax, MinRows: 1}).Sizes), bruteForce([]int64{1, 1, 1}, high, total, worst), 1e-12)
+	}
+}
+
+func TestBaselines(t *testing.T) {
+	// Congressional's shares are the largest of 60:30:10, 1/3 each, 1/3:1/6:1/2 and 3/7:1/2:1/14.
+	s := &Statistics{Spec: Spec{Keys: []string{"a", "b"}, GroupBys: [][]string{{"a", "b"}}, Aggregates: []Aggregate{{"x", 1}}}, Report: rows.Report{Rows: 10000}}
+	for i, key := range []Key{NewKey("p", "u"), NewKey("p", "v"), NewKey("q", "u")} {
+		n := []int64{6000, 3000, 1000}[i]
+		s.Strata = append(s.Strata, Stratum{Key: key, Population: stats.Population{Rows: n, Values: stats.Summary{Count: n, MeanAbs: float64(1 + i), StdDev: []float64{1, 2, 4}[i]}}})
+	}
+	for method, want := range map[Method]string{Proportional: "[96 48 16]", Equal: "[54 53 53]", Neyman: "[60 60 40]", Congressional: "[60 50 50]"} {
+		if got := fmt.Sprint(plan(t, s, Budget{Rows: 160, Method: method}).Sizes); got != want {
+			t.Errorf("%s: got %s, want %s", method, got, want)
+		}
+	}
+}
+
+func TestFloor(t *testing.T) {
+	text := "k,v\ntiny,1\n"
+	for i := range 200 {
+		text += fmt.Sprintf("constant,5\nvaried,%d\n", i)
+	}
+	s := measure(t, table(text), specOf("k", "v"))
+	for want, budget := range map[string]Budget{"[10 1 109]": {Rows: 120}, "[1 1 118]": {Rows: 120, MinRows: 1}, "[200 1 200]": {Rows: 1e9}, "[3 1 36]": {Share: 0.1}} {
+		if got := fmt.Sprint(plan(t, s, budget).Sizes); got != want {
+			t.Errorf("%+v: got %s, want %s", budget, got, want)
+		}
+	}
+	_, err := s.Plan(Budget{Rows: 10, MinRows: 5})
+	if tooSmall := (*BudgetError)(nil); !errors.As(err, &tooSmall) || tooSmall.Needed != 11 {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTargetIsMetAndNoRowIsSpare(t *testing.T) {
+	const target = 0.03
+	for _, groupBys := range [][][]string{{{"a", "b"}}, {{"a"}, {"b"}}} {
+		spec := Spec{GroupBys: groupBys, Aggregates: []Aggregate{{Column: "x"}, {Column: "y"}}}
+		s, totals := measure(t, table(sales(20000)), spec), map[stats.Draw]int64{}
+		for _, draw := range stats.Draws {
+			p := plan(t, s, Budget{TargetCV: target, Draw: draw})
+			if totals[draw] = p.Rows(); Point(p.Forecasts()).Worst > target*(1+1e-9) {
+				t.Errorf("%v, %s: the worst error is %v", groupBys, draw, Point(p.Forecasts()).Worst)
+			}
+			for c := range p.Sizes {
+				if p.Sizes[c]--; p.Sizes[c] > 0 && Point(p.Forecasts()).Worst <= target {
+					t.Errorf("%v, %s: stratum %d has a row to spare", groupBys, draw, c)
+				}
+				p.Sizes[c]++
+			}
+		}
+		smaller := plan(t, s, Budget{Rows: totals[stats.Plain] * 98 / 100, Method: Minimax, Draw: stats.Plain, MinRows: 1})
+		if 2*totals[stats.Spread] > totals[stats.Plain] || Point(smaller.Forecasts()).Worst <= target {
+			t.Errorf("%v: sizes %v are not the smallest", groupBys, totals)
+		}
+	}
+}

@@ -1,0 +1,3 @@
+// Package test holds the suites that run the built commands as processes. They need the build
+// tag system, and those with real servers need Java, Maven, kcat and PostgreSQL; see .ci/run.
+package test
