@@ -3,6 +3,7 @@
 package test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log"
@@ -19,7 +20,9 @@ import (
 )
 
 var (
-	root       = filepath.Clean(testkit.Root())
+	root = filepath.Clean(testkit.Root())
+	// python has the packages of requirements.txt.
+	python     = cmp.Or(os.Getenv("STRATA_TEST_PYTHON"), "python3")
 	population = filepath.Join(root, "testdata", "population.csv")
 )
 

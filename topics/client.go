@@ -96,7 +96,8 @@ func (c *Client) use(ctx context.Context, address string, work func(*conn) error
 	err = work(link)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.idle[address] = append(c.idle[address], link); err != nil && !errors.As(err, new(kafka.Error)) || ctx.Err() != nil {
+	answered := err == nil || errors.As(err, new(kafka.Error)) || errors.Is(err, errThrottled)
+	if c.idle[address] = append(c.idle[address], link); !answered || ctx.Err() != nil {
 		for _, link := range c.idle[address] {
 			_ = link.Close()
 		}

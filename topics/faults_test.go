@@ -78,7 +78,7 @@ func TestLeadersMoveAndRequestsAreRefusedForAWhile(t *testing.T) {
 }
 
 func TestThrottlingIsHonouredAndIsNoStall(t *testing.T) {
-	f, lines := on(t, kafkatest.NewFake(t)), numbered("a", 10)
+	f, lines := on(t, kafkatest.NewFake(t, kfake.NumBrokers(1))), numbered("a", 10)
 	f.mustLoad(lines, LoadOptions{})
 	f.client.config.Patience = 600 * time.Millisecond
 	var early atomic.Bool

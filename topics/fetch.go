@@ -183,7 +183,7 @@ func (s *scanner) scan(ctx context.Context, partition int, r Range, visit func(b
 	}()
 	defer func() {
 		cancel()
-		for range ready { //nolint:revive // the buffers are free only once the fetcher has ended
+		for range ready { // the buffers are free only once the fetcher has ended
 		}
 	}()
 	for f := range ready {

@@ -46,6 +46,8 @@ type view struct {
 	journal *journal
 	// loadsOnly passes over messages that belong to no load, and everything over none at all.
 	loadsOnly, everything bool
+	// partial says that the ranges may cut a load, which then cannot be checked.
+	partial bool
 }
 
 // snapshot returns a topic's journal and committed ranges as they both were at one moment.
@@ -145,6 +147,7 @@ func (v *view) checkLoads(read map[string]rows.Tally) error {
 			kind = v.journal.live[0].Kind
 		}
 		switch got := read[id]; {
+		case v.partial:
 		case got.Rows != want.Rows:
 			return goneError(v.Topic, kind, fmt.Sprintf("%d of its %d messages are there, so retention has deleted some, or the topic was re-created", got.Rows, want.Rows))
 		case got != want:

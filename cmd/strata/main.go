@@ -1,4 +1,4 @@
-// Command strata samples files, plans and evaluates samples, prints topics and runs a broker.
+// Command strata samples files, plans and evaluates samples, builds sketches, prints topics and runs a broker.
 package main
 
 import (
@@ -7,6 +7,7 @@ import (
 	"example.com/strata/internal/broker"
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/commands"
+	"example.com/strata/internal/sketching"
 )
 
 func main() {
@@ -15,7 +16,7 @@ func main() {
 		Description: `Example:
   strata sample testdata/population.csv -keys District.Name -aggr Number -M 1000 -out sample.csv`,
 		Subcommands: []*urfave.Command{
-			commands.Sample(), commands.Stats(), commands.Plan(), commands.Evaluate(), commands.Cat(), broker.Command(),
+			commands.Sample(), commands.Stats(), commands.Plan(), commands.Evaluate(), sketching.Command(), commands.Cat(), broker.Command(),
 		},
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"example.com/strata/rows"
 	"example.com/strata/topics"
 )
 
@@ -140,4 +141,28 @@ func (j *Job) Window() topics.Window {
 		j.Refuse("-from must be before -to")
 	}
 	return window
+}
+
+// OpenSource opens the topic that -topic names, or else the files, and describes the input.
+func (j *Job) OpenSource() (source rows.Source, description string, err error) {
+	options, window, topic := j.RowOptions(), j.Window(), j.String("topic")
+	if topic == "" {
+		if window != (topics.Window{}) {
+			j.Refuse("-from and -to go with -topic")
+		}
+		files, err := j.OpenFiles(j.RequiredPaths(), options)
+		if err != nil {
+			return nil, "", err
+		}
+		return files, DescribeFiles(files), nil
+	}
+	if len(j.Paths()) > 0 {
+		j.Refuse("give files or -topic, not both")
+	}
+	client, err := j.Connect()
+	if err != nil {
+		return nil, "", err
+	}
+	source, err = client.Open(j.Ctx(), topic, window, options)
+	return source, "the topic " + topic, err
 }

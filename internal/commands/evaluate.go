@@ -123,18 +123,18 @@ func writeScoresJSON(w io.Writer, statistics *stratify.Statistics, evaluation *r
 		Aggr     string          `json:"aggr"`
 		Method   stratify.Method `json:"method"`
 		Draw     stats.Draw      `json:"draw"`
-		Mean     jsonNumber      `json:"mean_error"`
-		Worst    jsonNumber      `json:"worst_error"`
-		Missed   jsonNumber      `json:"missed"`
-		Coverage jsonNumber      `json:"coverage"`
-		Width    jsonNumber      `json:"width"`
+		Mean     term.JSONNumber `json:"mean_error"`
+		Worst    term.JSONNumber `json:"worst_error"`
+		Missed   term.JSONNumber `json:"missed"`
+		Coverage term.JSONNumber `json:"coverage"`
+		Width    term.JSONNumber `json:"width"`
 	}
 	encoder := json.NewEncoder(term.Guard(w))
 	for j, aggregate := range statistics.Spec.Aggregates {
 		for _, entry := range evaluation.Entries {
 			s := entry.Scores[j]
 			err := encoder.Encode(line{aggregate.Column, entry.Method, entry.Draw,
-				jsonNumber(s.MeanError), jsonNumber(s.WorstError), jsonNumber(s.Missed), jsonNumber(s.Coverage), jsonNumber(s.Width)})
+				term.JSONNumber(s.MeanError), term.JSONNumber(s.WorstError), term.JSONNumber(s.Missed), term.JSONNumber(s.Coverage), term.JSONNumber(s.Width)})
 			if err != nil {
 				return err
 			}

@@ -90,22 +90,12 @@ func plan(job *cli.Job) error {
 	return out.Flush()
 }
 
-// A jsonNumber is null where JSON has no number for it.
-type jsonNumber float64
-
-func (n jsonNumber) MarshalJSON() ([]byte, error) {
-	if math.IsNaN(float64(n)) || math.IsInf(float64(n), 0) {
-		return []byte("null"), nil
-	}
-	return json.Marshal(float64(n))
-}
-
 // writePlanJSON writes an object for each group, then one for each budget of the curve.
 func writePlanJSON(w io.Writer, plan *stratify.Plan, forecasts []*stratify.Forecast, curve []stratify.CurvePoint) {
 	type aggregate struct {
-		Mean  jsonNumber `json:"mean"`
-		CV    jsonNumber `json:"cv"`
-		Error jsonNumber `json:"error95"`
+		Mean  term.JSONNumber `json:"mean"`
+		CV    term.JSONNumber `json:"cv"`
+		Error term.JSONNumber `json:"error95"`
 	}
 	type group struct {
 		Key   map[string]string    `json:"key"`
@@ -125,12 +115,12 @@ func writePlanJSON(w io.Writer, plan *stratify.Plan, forecasts []*stratify.Forec
 				if f.Total(i, j).Count == 0 {
 					mean, cv = math.NaN(), math.NaN()
 				}
-				g.Aggr[a.Column] = aggregate{jsonNumber(mean), jsonNumber(cv), jsonNumber(stats.Z * cv)}
+				g.Aggr[a.Column] = aggregate{term.JSONNumber(mean), term.JSONNumber(cv), term.JSONNumber(stats.Z * cv)}
 			}
 			_ = encoder.Encode(g)
 		}
 	}
 	for _, point := range curve {
-		_ = encoder.Encode(map[string]any{"M": point.Rows, "mean_cv": jsonNumber(point.Mean), "worst_cv": jsonNumber(point.Worst)})
+		_ = encoder.Encode(map[string]any{"M": point.Rows, "mean_cv": term.JSONNumber(point.Mean), "worst_cv": term.JSONNumber(point.Worst)})
 	}
 }

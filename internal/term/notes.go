@@ -3,6 +3,7 @@
 package term
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -164,4 +165,15 @@ func Key(value string) string {
 		return `"` + value + `"`
 	}
 	return value
+}
+
+// A JSONNumber is null where JSON has no number for it.
+type JSONNumber float64
+
+// MarshalJSON implements [json.Marshaler].
+func (n JSONNumber) MarshalJSON() ([]byte, error) {
+	if math.IsNaN(float64(n)) || math.IsInf(float64(n), 0) {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(n))
 }
