@@ -25,7 +25,7 @@ type numberColumn struct {
 	mark   byte
 	// strict makes a value with the other decimal mark a bad row.
 	strict         bool
-	missingText    []string
+	rules          Rules
 	missingNumbers []float64
 
 	known    number.Known
@@ -37,13 +37,12 @@ type numberColumn struct {
 }
 
 func newNumberColumn(schema *Schema, query Query, i int, name string) numberColumn {
-	c := numberColumn{column: query.Numbers[i], name: name, values: make([]float64, batchRows)}
+	c := numberColumn{column: query.Numbers[i], name: name, rules: schema.Rules, values: make([]float64, batchRows)}
 	c.strict, c.mark = schema.Rules.Decimal != "", presumedMark(schema)
 	if query.Conventions != nil {
 		c.mark = query.Conventions[i].Decimal[0]
 	}
 	for _, marker := range schema.Rules.Missing {
-		c.missingText = append(c.missingText, strings.TrimSpace(marker))
 		// -9999 also stands for -9999.0.
 		if value, err := strconv.ParseFloat(strings.TrimSpace(marker), 64); err == nil {
 			c.missingNumbers = append(c.missingNumbers, value)
@@ -72,7 +71,7 @@ func (c *numberColumn) read(f *frame, from int, spans []span, picked []int32, dr
 			if picked != nil {
 				row = int(picked[i])
 			}
-			if c.isMissing(text) {
+			if c.rules.IsMissing(text) {
 				values[i], c.anyMissing = math.NaN(), true
 			} else if reason := c.parse(text, f, from+row, &values[i]); reason != "" {
 				drop(row, fmt.Sprintf("column %q: %s %s", c.name, excerpt(text), reason))
@@ -87,11 +86,6 @@ func (c *numberColumn) read(f *frame, from int, spans []span, picked []int32, dr
 		}
 	}
 	return values
-}
-
-func (c *numberColumn) isMissing(text []byte) bool {
-	text = bytes.TrimSpace(text)
-	return isMissing(text) || slices.ContainsFunc(c.missingText, func(marker string) bool { return marker == string(text) })
 }
 
 func isMissing(text []byte) bool {

@@ -3,9 +3,9 @@ package sketch
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
 	"example.com/strata/internal/keys"
+	"example.com/strata/rows"
 )
 
 // A Hash says in which form a column's ids are hashed.
@@ -23,27 +23,8 @@ func (h Hash) Item(id []byte) (item Item, ok bool) {
 	if h == Text {
 		return Item{Bytes: id}, true
 	}
-	digits := id
-	if len(id) > 1 && id[0] == '-' {
-		digits = id[1:]
-	}
-	if len(digits) == 0 || digits[0] == '0' && len(id) > 1 {
-		return item, false
-	}
-	for _, c := range digits {
-		if c-'0' > 9 {
-			return item, false
-		}
-		item.Int = 10*item.Int + int64(c-'0')
-	}
-	if len(digits) > 18 {
-		value, err := strconv.ParseInt(string(id), 10, 64)
-		return Item{Int: value}, err == nil
-	}
-	if len(digits) < len(id) {
-		item.Int = -item.Int
-	}
-	return item, true
+	item.Int, ok = rows.ParseInteger(id)
+	return item, ok
 }
 
 // A Column is one sketch that each group has.

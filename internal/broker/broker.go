@@ -9,6 +9,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/twmb/franz-go/pkg/kfake"
+
+	"example.com/strata/internal/cli"
 )
 
 // A Broker is a running broker.
@@ -19,12 +21,9 @@ type Broker struct {
 
 // Start serves the topics in dir at a loopback address. Port 0 picks a free one.
 func Start(address, dir string) (_ *Broker, err error) {
-	resolved, err := net.ResolveTCPAddr("tcp", address)
+	resolved, err := cli.ListenAddress(address)
 	if err != nil {
 		return nil, err
-	}
-	if resolved.IP == nil {
-		resolved.IP = net.IPv4(127, 0, 0, 1)
 	}
 	if !resolved.IP.IsLoopback() {
 		return nil, fmt.Errorf("%s is not a loopback address; the embedded broker has no access control, so use Apache Kafka to serve other machines", address)

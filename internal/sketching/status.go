@@ -1,7 +1,6 @@
 package sketching
 
 import (
-	"cmp"
 	"encoding/json"
 	"html/template"
 	"net"
@@ -31,11 +30,11 @@ type status struct {
 type statusServer struct{ current atomic.Pointer[status] }
 
 func (s *statusServer) listen(job *cli.Job, address string) error {
-	host, port, err := net.SplitHostPort(address)
+	resolved, err := cli.ListenAddress(address)
 	if err != nil {
-		host, port = "", address
+		return err
 	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
+	listener, err := net.ListenTCP("tcp", resolved)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,154 @@
+//go:build cgo
+
+package sqlengine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A node is a part of DuckDB's syntax tree, as JSON.
+type node = map[string]any
+
+func child(n node, path ...string) node {
+	for _, key := range path {
+		n, _ = n[key].(node)
+	}
+	return n
+}
+
+func text(n node, key string) string {
+	value, _ := n[key].(string)
+	return value
+}
+
+func list(n node, key string) []any {
+	values, _ := n[key].([]any)
+	return values
+}
+
+func arguments(function node) (expressions []node) {
+	for _, argument := range list(function, "arguments") {
+		expressions = append(expressions, child(argument.(node), "expression"))
+	}
+	return expressions
+}
+
+// functionName returns the name of a call, or "" for any other node.
+func functionName(n node) string {
+	if text(n, "class") != "FUNCTION" {
+		return ""
+	}
+	return strings.ToLower(text(n, "function_name"))
+}
+
+// columnName returns the last part of a column reference, or "" for any other node.
+func columnName(n node) string {
+	if names := list(n, "column_names"); text(n, "class") == "COLUMN_REF" {
+		return names[len(names)-1].(string)
+	}
+	return ""
+}
+
+func containsFold(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}
+
+// walk visits every node under root, parents first, and goes below one only if visit says so.
+func walk(root any, visit func(node) bool) {
+	switch value := root.(type) {
+	case []any:
+		for _, item := range value {
+			walk(item, visit)
+		}
+	case node:
+		if value != nil && visit(value) {
+			for _, key := range slices.Sorted(maps.Keys(value)) {
+				walk(value[key], visit)
+			}
+		}
+	}
+}
+
+func has(root any, test func(node) bool) (found bool) {
+	walk(root, func(n node) bool {
+		found = found || test(n)
+		return !found
+	})
+	return found
+}
+
+func clone(root any) any {
+	switch value := root.(type) {
+	case []any:
+		copied := make([]any, len(value))
+		for i, item := range value {
+			copied[i] = clone(item)
+		}
+		return copied
+	case node:
+		if value == nil {
+			return nil
+		}
+		copied := node{}
+		for key, item := range value {
+			copied[key] = clone(item)
+		}
+		return copied
+	}
+	return root
+}
+
+// replace makes n a copy of with, but for its alias.
+func replace(n, with node) {
+	alias, copied := text(n, "alias"), clone(with).(node)
+	clear(n)
+	if maps.Copy(n, copied); alias != "" {
+		n["alias"] = alias
+	}
+}
+
+// parse returns the tree of one SELECT.
+func (e *Engine) parse(ctx context.Context, query string) (node, error) {
+	var serialized string
+	if err := e.db.QueryRowContext(ctx, "SELECT json_serialize_sql(?::VARCHAR)::VARCHAR", query).Scan(&serialized); err != nil {
+		return nil, explain(ctx, err)
+	}
+	var parsed struct {
+		Statements []node
+		Type       string `json:"error_type"`
+		Message    string `json:"error_message"`
+	}
+	decoder := json.NewDecoder(strings.NewReader(serialized))
+	decoder.UseNumber()
+	switch err := decoder.Decode(&parsed); {
+	case err != nil:
+		return nil, err
+	case parsed.Type == "parser":
+		return nil, errors.New(parsed.Message)
+	case len(parsed.Statements) != 1 || has(parsed.Statements[0], changesData):
+		return nil, ErrReadOnly
+	}
+	return parsed.Statements[0], nil
+}
+
+// ErrReadOnly refuses a statement that is not a query.
+var ErrReadOnly = errors.New("the tables are read-only: only one SELECT at a time can be run")
+
+// changesData finds an INSERT or the like within a WITH clause.
+func changesData(n node) bool {
+	kind := text(n, "type")
+	return strings.HasSuffix(kind, "_NODE") && !slices.Contains([]string{"SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", "CTE_NODE"}, kind)
+}
+
+func (e *Engine) format(ctx context.Context, statement node) (query string, err error) {
+	serialized, err := json.Marshal(node{"error": false, "statements": []any{statement}})
+	if err == nil {
+		err = e.db.QueryRowContext(ctx, "SELECT json_deserialize_sql(?::VARCHAR::JSON)", string(serialized)).Scan(&query)
+	}
+	return query, err
+}

@@ -1,0 +1,119 @@
+package rows
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	"example.com/strata/rows/internal/number"
+)
+
+// A Type is what all of a column's values are, missing ones aside.
+type Type int
+
+// The types. A number with a leading zero, such as a postcode, is text.
+const (
+	TextType Type = iota
+	IntegerType
+	NumberType
+	JSONArrayType
+)
+
+// ParseInteger reads an int64 written in the plainest way: no plus sign, space or leading zero.
+func ParseInteger(text []byte) (value int64, ok bool) {
+	digits := text
+	if len(text) > 1 && text[0] == '-' {
+		digits = text[1:]
+	}
+	if len(digits) == 0 || digits[0] == '0' && len(text) > 1 {
+		return 0, false
+	}
+	for _, c := range digits {
+		if c-'0' > 9 {
+			return 0, false
+		}
+		value = 10*value + int64(c-'0')
+	}
+	if len(digits) > 18 {
+		value, err := strconv.ParseInt(string(text), 10, 64)
+		return value, err == nil
+	}
+	if len(digits) < len(text) {
+		value = -value
+	}
+	return value, true
+}
+
+// IsMissing reports whether text marks a missing number.
+func (r Rules) IsMissing(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	return isMissing(text) || slices.ContainsFunc(r.Missing, func(marker string) bool { return marker == string(text) })
+}
+
+// InferTypes reads every value of source, and returns each column's type.
+func InferTypes(ctx context.Context, source Source, workers int) ([]Type, error) {
+	schema, query := source.Schema(), Query{Workers: workers}
+	if schema.Format == JSONLines {
+		if _, err := Scan(ctx, source, query); err != nil { // for all the columns
+			return nil, err
+		}
+	}
+	query.Text = plainDialect(0, len(schema.Columns)).order
+	states, _, err := Fold(ctx, source, query, func() *typeFinder { return &typeFinder{schema.Rules, make([]uint8, len(query.Text))} })
+	types := make([]Type, len(query.Text))
+	for column := range types {
+		var seen uint8
+		for _, state := range states {
+			seen |= state.seen[column]
+		}
+		switch seen {
+		case 1 << IntegerType:
+			types[column] = IntegerType
+		case 1 << NumberType, 1<<NumberType | 1<<IntegerType:
+			types[column] = NumberType
+		case 1 << JSONArrayType:
+			types[column] = JSONArrayType
+		}
+	}
+	return types, err
+}
+
+// A typeFinder has, for each column, a bit for each type that it has seen.
+type typeFinder struct {
+	rules Rules
+	seen  []uint8
+}
+
+func (f *typeFinder) Add(batch *Batch) error {
+	for column, seen := range f.seen {
+		offsets, data := batch.Text(column)
+		for row := 0; row < int(batch.NumRows()) && seen&(1<<TextType) == 0; row++ {
+			text := data[offsets[row]:offsets[row+1]]
+			if _, ok := ParseInteger(text); ok {
+				seen |= 1 << IntegerType
+			} else if !f.rules.IsMissing(text) {
+				seen |= 1 << typeOf(text)
+			}
+		}
+		f.seen[column] = seen
+	}
+	return nil
+}
+
+func typeOf(text []byte) Type {
+	whole, fraction, hasPoint := bytes.Cut(text, []byte("."))
+	isDigits := func(text []byte) bool { return !slices.ContainsFunc(text, func(c byte) bool { return c-'0' > 9 }) }
+	if _, ok := ParseInteger(whole); ok && hasPoint && isDigits(fraction) {
+		return NumberType
+	}
+	// Digits that ParseInteger refused have a leading zero, or are too many to keep.
+	if _, ok := number.Parse(text, '.'); ok && !isDigits(text) {
+		return NumberType
+	}
+	if text[0] == '[' && json.Valid(text) {
+		return JSONArrayType
+	}
+	return TextType
+}
