@@ -62,7 +62,11 @@ func (s *Schema) Find(name string) (int, error) {
 		return 0, fmt.Errorf("no column %q: the input has no header, so name its %d columns with -all-attributes, or use %s",
 			name, len(names), quoteList(names))
 	}
-	return 0, fmt.Errorf("no column %q; did you mean %q? The columns are %s", name, nearest(name, names), quoteList(names))
+	advice := ""
+	if s.Format == CSV && s.Delimiter == "" {
+		advice = "; if that is not the header, give the number of lines above it with -skip-rows"
+	}
+	return 0, fmt.Errorf("no column %q; did you mean %q? The columns are %s%s", name, nearest(name, names), quoteList(names), advice)
 }
 
 // Find looks up several columns of a source. If a name is not among the first JSON rows,

@@ -15,29 +15,29 @@ type Convention struct {
 	Currency string `json:"currency,omitempty"`
 }
 
-// A DecimalHint is what the first rows of an input, in all its columns, show of the decimal
-// mark. It decides for a column in which every value reads both ways.
+// A DecimalHint is what an input's format and first rows suggest of the decimal mark. Another
+// column never decides for a decimal comma or for thousands: 1,2 may be a list, and 01.02 a date.
 type DecimalHint struct {
-	// Mark is "." or "," if the columns that prove a mark agree.
-	Mark string `json:"mark,omitempty"`
-	// PointByFormat says that nothing proves a mark, but that the format is one in which
-	// programs write 1.234 for a fraction: comma-separated CSV, JSON or Parquet.
-	PointByFormat bool `json:"point_by_format,omitempty"`
+	// Likely is the mark to try first, which only saves time.
+	Likely string `json:"likely,omitempty"`
+	// Point says that 1.234 is a fraction here: this is comma-separated CSV, or other columns of
+	// a file with tabs or pipes have decimal points, and no column has a decimal comma.
+	Point bool `json:"point,omitempty"`
+	// Typed says that the numbers come from JSON or Parquet, in which 1.234 is never thousands.
+	Typed bool `json:"typed,omitempty"`
+	// Disputed says that only some of several inputs have Point.
+	Disputed bool `json:"disputed,omitempty"`
 }
+
+var typedHint = DecimalHint{Point: true, Typed: true}
 
 // Merge returns the hint for two inputs read as one.
 func (h DecimalHint) Merge(other DecimalHint) DecimalHint {
-	switch {
-	case h == other:
-		return h
-	case h.Mark == "." && other.PointByFormat, h.PointByFormat && other.Mark == ".":
-		return DecimalHint{PointByFormat: true}
-	}
-	return DecimalHint{}
+	return DecimalHint{h.Likely, h.Point && other.Point, h.Typed || other.Typed, h.Disputed || other.Disputed || h.Point != other.Point}
 }
 
 // hintFrom looks at the columns of records that hold nothing but numbers.
-func hintFrom(records [][]string, pointByFormat bool) DecimalHint {
+func hintFrom(records [][]string, delimiter byte) DecimalHint {
 	proved := map[byte]bool{}
 	for column := 0; len(records) > 0 && column < len(records[0]); column++ {
 		var marks []byte
@@ -54,17 +54,10 @@ func hintFrom(records [][]string, pointByFormat bool) DecimalHint {
 			proved[mark] = true
 		}
 	}
-	switch {
-	case proved['.'] && proved[',']:
-		return DecimalHint{}
-	case proved['.']:
-		return DecimalHint{Mark: "."}
-	case proved[','] && pointByFormat:
-		return DecimalHint{} // "1,2" may be a list, and 10.100.200.250 an address
-	case proved[',']:
-		return DecimalHint{Mark: ","}
+	if proved[','] && !proved['.'] {
+		return DecimalHint{Likely: ","}
 	}
-	return DecimalHint{PointByFormat: pointByFormat}
+	return DecimalHint{Point: !proved[','] && (delimiter == ',' || delimiter != ';' && proved['.'])}
 }
 
 func cell(record []string, column int) string {
@@ -83,22 +76,22 @@ const (
 )
 
 type clue struct {
-	kind   clueKind
-	symbol rune
+	Kind   clueKind
+	Symbol rune
 }
 
 // A witness is the first value that gave a clue.
 type witness struct {
-	clue
-	text  string
-	place Place
+	Clue  clue
+	Text  string
+	Place Place
 }
 
 type evidence []witness
 
 func (e evidence) find(c clue) *witness {
 	for i := range e {
-		if e[i].clue == c {
+		if e[i].Clue == c {
 			return &e[i]
 		}
 	}
@@ -108,7 +101,7 @@ func (e evidence) find(c clue) *witness {
 // distinct returns the first witness of each symbol of a kind.
 func (e evidence) distinct(kind clueKind) (found evidence) {
 	for _, w := range e {
-		if w.kind == kind && found.find(w.clue) == nil {
+		if w.Clue.Kind == kind && found.find(w.Clue) == nil {
 			found = append(found, w)
 		}
 	}
@@ -117,19 +110,19 @@ func (e evidence) distinct(kind clueKind) (found evidence) {
 
 // settleConventions decides each number column's convention from all workers' evidence, and
 // reports whether any value was read with the wrong mark.
-func settleConventions(source Source, q Query, sinks []*Sink) (conventions []Convention, misread bool, err error) {
+func settleConventions(source Source, q Query, outcomes []*Outcome) (conventions []Convention, misread bool, err error) {
 	if q.Conventions != nil {
 		return q.Conventions, false, nil
 	}
 	for i := range q.Numbers {
 		var all evidence
-		for _, sink := range sinks {
-			all = append(all, sink.batcher.numbers[i].evidence...)
+		for _, outcome := range outcomes {
+			all = append(all, outcome.Evidence[i]...)
 		}
-		slices.SortStableFunc(all, func(a, b witness) int { return a.place.compare(b.place) })
+		slices.SortStableFunc(all, func(a, b witness) int { return a.Place.compare(b.Place) })
 		convention, err := all.decide(source)
 		if err != nil {
-			return nil, false, fmt.Errorf("column %q %w", sinks[0].batcher.numbers[i].name, err)
+			return nil, false, fmt.Errorf("column %q %w", source.Schema().Names()[q.Numbers[i]], err)
 		}
 		misread = misread || convention.Decimal[0] != presumedMark(source.Schema()) && len(all.distinct(readsBothWays)) > 0
 		conventions = append(conventions, convention)
@@ -139,23 +132,28 @@ func settleConventions(source Source, q Query, sinks []*Sink) (conventions []Con
 
 func (e evidence) decide(source Source) (Convention, error) {
 	schema := source.Schema()
-	show := func(w witness) string { return fmt.Sprintf("%s (%s)", excerpt(w.text), source.Describe(w.place)) }
+	show := func(w witness) string { return fmt.Sprintf("%s (%s)", excerpt(w.Text), source.Describe(w.Place)) }
 	convention := Convention{Decimal: string(presumedMark(schema))}
 	marks, open, currencies := e.distinct(provesMark), e.distinct(readsBothWays), e.distinct(hasCurrency)
 	if len(currencies) > 1 {
 		return convention, fmt.Errorf("mixes currencies: %s and %s", show(currencies[0]), show(currencies[1]))
 	}
 	if len(currencies) == 1 {
-		convention.Currency = string(currencies[0].symbol)
+		convention.Currency = string(currencies[0].Clue.Symbol)
 	}
-	switch {
+	openPoint := e.find(clue{readsBothWays, '.'})
+	switch hint := schema.Hint; {
 	case len(marks) > 1:
 		return convention, fmt.Errorf("mixes decimal marks: %s and %s; correct the input, or choose one with -decimal and -bad-rows skip",
 			show(marks[0]), show(marks[1]))
+	case schema.Rules.Decimal != "":
+	case len(marks) == 1 && marks[0].Clue.Symbol == ',' && openPoint != nil && (hint.Point || hint.Disputed):
+		return convention, fmt.Errorf("is ambiguous: %s looks like a fraction, but %s has a decimal comma; correct the input, or give the mark with -decimal",
+			show(*openPoint), show(marks[0]))
 	case len(marks) == 1:
-		convention.Decimal = string(marks[0].symbol)
-	case len(open) == 0 || schema.Rules.Decimal != "" || schema.Hint.Mark != "":
-	case schema.Hint.PointByFormat && e.find(clue{readsBothWays, ','}) == nil:
+		convention.Decimal = string(marks[0].Clue.Symbol)
+	case len(open) == 0 || hint.Point && e.find(clue{readsBothWays, ','}) == nil:
+		convention.Decimal = "."
 	default:
 		return convention, fmt.Errorf("is ambiguous: %s may be a fraction or thousands; give the decimal mark with -decimal . or -decimal ,", show(open[0]))
 	}

@@ -18,6 +18,7 @@ import (
 // Files is one or more files read as one table.
 type Files struct {
 	schema     Schema
+	options    Options
 	files      []*file
 	splitBytes int64
 	firstSplit []int // for each file, and one more for the total
@@ -47,7 +48,7 @@ func Open(ctx context.Context, paths []string, options Options) (_ *Files, err e
 	if paths, err = Expand(paths); err != nil {
 		return nil, err
 	}
-	f := &Files{splitBytes: cmp.Or(options.SplitBytes, defaultSplitBytes)}
+	f := &Files{options: options, splitBytes: cmp.Or(options.SplitBytes, defaultSplitBytes)}
 	defer func() {
 		if err != nil {
 			f.Close()

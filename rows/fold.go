@@ -34,6 +34,9 @@ type Query struct {
 	Reject func(*RowError) error
 	// Progress receives the share of splits done. It may be called concurrently.
 	Progress func(done float64)
+	// Remote, if set, runs the fold on other machines, which make their states by Recipe.
+	Remote Executor
+	Recipe Recipe
 }
 
 // A Tally identifies a set of rows. Tallies of disjoint sets add up.
@@ -53,6 +56,8 @@ type Report struct {
 	Rows  int64 `json:"rows"`
 	Blank int64 `json:"blank_rows,omitempty"`
 	Bad   int64 `json:"bad_rows,omitempty"`
+	// BadLines is above Bad if bad rows span lines, as when a stray quote swallows the rows after it.
+	BadLines int64 `json:"bad_lines,omitempty"`
 	// Fingerprint changes if any row or its position does.
 	Fingerprint uint64       `json:"fingerprint,string"`
 	Conventions []Convention `json:"conventions,omitempty"`
@@ -64,6 +69,7 @@ func (r *Report) add(other *Report) {
 	r.Rows += other.Rows
 	r.Blank += other.Blank
 	r.Bad += other.Bad
+	r.BadLines += other.BadLines
 	r.Fingerprint += other.Fingerprint
 	for origin, tally := range other.Origins {
 		r.addOrigin(origin, tally)
@@ -84,37 +90,26 @@ func (r *Report) addOrigin(origin string, tally Tally) {
 // If the rest of a column proves that values such as 1,234 were first read the wrong way,
 // Fold starts again with new states. That cannot happen when q.Conventions is given.
 func Fold[S State](ctx context.Context, source Source, q Query, newState func() S) ([]S, *Report, error) {
-	if q.Workers <= 0 {
-		q.Workers = runtime.GOMAXPROCS(0)
+	run := foldHere[S]
+	if q.Remote != nil {
+		run = foldRemotely[S]
 	}
-	run := &fold{source: source, query: q}
-	run.failedAt.Store(int64(source.SplitCount()))
-	run.changed.L = &run.mutex
-	states := make([]S, max(1, min(q.Workers, source.SplitCount())))
-	sinks := make([]*Sink, len(states))
-	var group sync.WaitGroup
-	for i := range states {
-		states[i] = newState()
-		sinks[i] = newSink(run, states[i])
-		group.Go(func() { run.work(ctx, sinks[i]) })
-	}
-	group.Wait()
-	if run.err != nil {
-		return nil, nil, run.err
+	states, outcomes, err := run(ctx, source, q, newState)
+	if err != nil {
+		return nil, nil, err
 	}
 	report := &Report{}
-	for _, sink := range sinks {
-		report.add(&sink.report)
+	for _, outcome := range outcomes {
+		report.add(&outcome.Report)
 	}
 	if err := source.Check(report); err != nil {
 		return nil, nil, err
 	}
-	if err := addFoundColumns(source.Schema(), sinks); err != nil {
+	if err := addFoundColumns(source.Schema(), outcomes); err != nil {
 		return nil, nil, err
 	}
 	var misread bool
-	var err error
-	if report.Conventions, misread, err = settleConventions(source, q, sinks); err != nil {
+	if report.Conventions, misread, err = settleConventions(source, q, outcomes); err != nil {
 		return nil, nil, err
 	}
 	if misread {
@@ -124,15 +119,38 @@ func Fold[S State](ctx context.Context, source Source, q Query, newState func() 
 	return states, report, nil
 }
 
+func foldHere[S State](ctx context.Context, source Source, q Query, newState func() S) ([]S, []*Outcome, error) {
+	if q.Workers <= 0 {
+		q.Workers = runtime.GOMAXPROCS(0)
+	}
+	run := newFold(source, q, Part{0, source.SplitCount(), &Cursor{}})
+	states := make([]S, max(1, min(q.Workers, source.SplitCount())))
+	outcomes := make([]*Outcome, len(states))
+	var group sync.WaitGroup
+	for i := range states {
+		states[i] = newState()
+		group.Go(func() {
+			sink := newSink(run, states[i])
+			run.work(ctx, sink)
+			outcomes[i] = sink.outcome()
+		})
+	}
+	group.Wait()
+	return states, outcomes, run.err
+}
+
 // Scan reads source only to check it and to report on it.
 func Scan(ctx context.Context, source Source, q Query) (*Report, error) {
-	_, report, err := Fold(ctx, source, q, func() discard { return discard{} })
+	q.Remote = nil
+	_, report, err := Fold(ctx, source, q, func() Discard { return Discard{} })
 	return report, err
 }
 
-type discard struct{}
+// Discard is a state that keeps nothing.
+type Discard struct{}
 
-func (discard) Add(*Batch) error { return nil }
+// Add implements [State].
+func (Discard) Add(*Batch) error { return nil }
 
 // fold is what the workers of one Fold share.
 type fold struct {
@@ -142,7 +160,9 @@ type fold struct {
 	nextSplit, doneSplits atomic.Int64
 	// scanned and ended count the splits that have passed the two steps that go in order.
 	scanned, ended atomic.Int64
-	cursor         cursor // where the last scanned split ended
+	cursor         Cursor // where the last scanned split ended
+	guesses        bool   // the start of the first split is unknown
+	guess          int64  // see Outcome.Guess
 	failedAt       atomic.Int64
 
 	mutex   sync.Mutex
@@ -150,11 +170,20 @@ type fold struct {
 	err     error
 }
 
-// A cursor is the verified start of a split.
-type cursor struct {
-	offset int64
-	row    int64
+func newFold(source Source, q Query, part Part) *fold {
+	f := &fold{source: source, query: q, guess: -1, guesses: part.Start == nil, cursor: Cursor{Offset: unknownOffset}}
+	if part.Start != nil {
+		f.cursor = *part.Start
+	}
+	for _, count := range []*atomic.Int64{&f.nextSplit, &f.scanned, &f.ended} {
+		count.Store(int64(part.From))
+	}
+	f.failedAt.Store(int64(part.To))
+	f.changed.L = &f.mutex
+	return f
 }
+
+const unknownOffset = -1
 
 func (f *fold) work(ctx context.Context, sink *Sink) {
 	reader := f.source.NewReader(sink)

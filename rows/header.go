@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 )
 
 // A csvHead is what the first rows of a CSV file say about the rest.
@@ -29,9 +31,10 @@ func readCSVHead(text []byte, options Options) (*csvHead, error) {
 	if len(l.records) == 0 {
 		return head, nil
 	}
+	l.rules = options.Rules
 	l.profileBody()
 	first := 0
-	if options.Header != nil && !*options.Header {
+	if options.Header != nil && !*options.Header || options.Header == nil && len(options.Columns) > 0 && l.looksLikeData(l.records[0]) {
 		head.columns = make([]string, len(l.records[0].cells))
 	} else {
 		at := 0
@@ -159,7 +162,9 @@ func (l *layout) hasNumbers(r record) bool {
 // looksLikeNames reports whether r has words wherever the table has numbers.
 func (l *layout) looksLikeNames(r record) bool {
 	for column, numeric := range l.numeric {
-		if text := cell(r.cells, column); numeric && (isNumber(text) || isMissing([]byte(text)) && (column > 0 || text != "")) {
+		text := cell(r.cells, column)
+		isWord := strings.ContainsFunc(text, unicode.IsLetter) && !isNumber(text) && !l.rules.IsMissing([]byte(text)) && !strings.HasPrefix(text, "#")
+		if numeric && !isWord && (column > 0 || text != "") {
 			return false
 		}
 	}

@@ -147,5 +147,5 @@ func describeJSON(schema *Schema, lines [][]byte) {
 	for _, column := range t.found.columns {
 		schema.Columns = append(schema.Columns, column.name)
 	}
-	schema.Format, schema.Hint = JSONLines, DecimalHint{PointByFormat: true}
+	schema.Format, schema.Hint = JSONLines, typedHint
 }

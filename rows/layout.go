@@ -39,6 +39,7 @@ type layout struct {
 	width, votes int
 	// used and numeric describe the columns of the later records, which are surely data.
 	used, numeric []bool
+	rules         Rules
 }
 
 func readLayout(text []byte, delimiter byte) *layout {
@@ -105,7 +106,7 @@ func (l *layout) hint(first int) DecimalHint {
 			body = append(body, r.cells)
 		}
 	}
-	return hintFrom(body, l.delimiter == ',')
+	return hintFrom(body, l.delimiter)
 }
 
 // profileBody notes which columns the second half of the records use, and for what.
@@ -121,7 +122,7 @@ func (l *layout) profileBody() {
 			l.used[column] = l.used[column] || r.cells[column] != ""
 			if isNumber(r.cells[column]) {
 				numbers++
-			} else if !isMissing([]byte(r.cells[column])) {
+			} else if !l.rules.IsMissing([]byte(r.cells[column])) {
 				texts++
 			}
 		}

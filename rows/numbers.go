@@ -25,6 +25,7 @@ type numberColumn struct {
 	mark   byte
 	// strict makes a value with the other decimal mark a bad row.
 	strict         bool
+	typed          bool
 	rules          Rules
 	missingNumbers []float64
 
@@ -37,7 +38,7 @@ type numberColumn struct {
 }
 
 func newNumberColumn(schema *Schema, query Query, i int, name string) numberColumn {
-	c := numberColumn{column: query.Numbers[i], name: name, rules: schema.Rules, values: make([]float64, batchRows)}
+	c := numberColumn{column: query.Numbers[i], name: name, rules: schema.Rules, typed: schema.Hint.Typed, values: make([]float64, batchRows)}
 	c.strict, c.mark = schema.Rules.Decimal != "", presumedMark(schema)
 	if query.Conventions != nil {
 		c.mark = query.Conventions[i].Decimal[0]
@@ -52,7 +53,7 @@ func newNumberColumn(schema *Schema, query Query, i int, name string) numberColu
 }
 
 func presumedMark(schema *Schema) byte {
-	return cmp.Or(schema.Rules.Decimal, schema.Hint.Mark, ".")[0]
+	return cmp.Or(schema.Rules.Decimal, schema.Hint.Likely, ".")[0]
 }
 
 // read parses the rows that spans has room for or, unless it is nil, only those in picked.
@@ -103,7 +104,7 @@ func (c *numberColumn) parse(text []byte, f *frame, row int, value *float64) (re
 	switch {
 	case !ok:
 		return "is not a number; if it marks a missing value, name it with -na"
-	case c.strict && reading.Mark != 0 && reading.Mark != c.mark:
+	case c.strict && reading.Mark != 0 && reading.Mark != c.mark, c.strict && c.typed && c.mark == ',' && reading.Open == '.':
 		return fmt.Sprintf("does not fit -decimal %q", string(c.mark))
 	}
 	*value = reading.Value
@@ -111,7 +112,7 @@ func (c *numberColumn) parse(text []byte, f *frame, row int, value *float64) (re
 		return ""
 	}
 	for _, sign := range [...]clue{{provesMark, rune(reading.Mark)}, {readsBothWays, rune(reading.Open)}, {hasCurrency, reading.Currency}} {
-		if sign.symbol != 0 && c.evidence.find(sign) == nil {
+		if sign.Symbol != 0 && c.evidence.find(sign) == nil {
 			c.evidence = append(c.evidence, witness{sign, string(text), Place{f.part, f.offset(row)}})
 		}
 	}

@@ -8,13 +8,16 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/memory"
-	"github.com/apache/arrow/go/v17/parquet"
-	pqfile "github.com/apache/arrow/go/v17/parquet/file"
-	"github.com/apache/arrow/go/v17/parquet/pqarrow"
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet"
+	pqfile "github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 )
+
+// Parquet is read with Arrow 18, since 17 fails on encodings and codecs that today's writers use.
 
 // parquetWindow is how many rows of a column are decoded at a time.
 const parquetWindow = 16 * batchRows
@@ -51,10 +54,13 @@ func (f *file) openParquet() (err error) {
 		p.firstRows = append(p.firstRows, p.firstRows[group]+reader.RowGroup(group).NumRows())
 	}
 	for _, field := range p.reader.Manifest.Fields {
+		if field.IsLeaf() && field.Field.Type.ID() == arrow.BINARY && reader.MetaData().Schema.Column(field.ColIndex).LogicalType().Equals(schema.JSONLogicalType{}) {
+			field.Field.Type = arrow.BinaryTypes.String
+		}
 		p.fields, f.schema.Columns = append(p.fields, *field.Field), append(f.schema.Columns, field.Field.Name)
 	}
 	f.parquet, f.dialect = p, plainDialect(0, len(p.fields))
-	f.schema.Format, f.schema.Hint = Parquet, DecimalHint{PointByFormat: true}
+	f.schema.Format, f.schema.Hint = Parquet, typedHint
 	return f.schema.Rules.checkColumnCount(len(p.fields))
 }
 
@@ -107,12 +113,12 @@ func (r *parquetReader) Read(ctx context.Context, split Split) error {
 	if err != nil {
 		return err
 	}
-	r.sink.passEnd(cursor{row: start.row + size})
-	r.sink.AddFingerprint(Mix(uint64(size), start.row))
+	r.sink.passEnd(Cursor{Row: start.Row + size})
+	r.sink.AddFingerprint(Mix(uint64(size), start.Row))
 	r.columns = make([]parquetColumn, len(r.file.dialect.order))
 	for r.from = 0; r.from < size; r.from += parquetWindow {
 		r.count = int(min(parquetWindow, size-r.from))
-		err := r.sink.emit(&frame{table: r, firstPosition: start.row + r.from, base: firstRow + r.from})
+		err := r.sink.emit(&frame{table: r, firstPosition: start.Row + r.from, base: firstRow + r.from})
 		if r.err != nil {
 			return r.sink.errorAt(firstRow+r.from, "%w", r.err)
 		}
@@ -237,6 +243,10 @@ func AppendValue(dst []byte, values arrow.Array, i int) []byte {
 		return append(dst, typed.Value(i).ToString(typed.DataType().(arrow.DecimalType).GetScale())...)
 	case *array.Decimal256:
 		return append(dst, typed.Value(i).ToString(typed.DataType().(arrow.DecimalType).GetScale())...)
+	case *array.Timestamp:
+		if kind := typed.DataType().(*arrow.TimestampType); kind.TimeZone == "" {
+			return typed.Value(i).ToTime(kind.Unit).AppendFormat(dst, "2006-01-02T15:04:05.999999999")
+		}
 	case *array.Dictionary:
 		return AppendValue(dst, typed.Dictionary(), typed.GetValueIndex(i))
 	}

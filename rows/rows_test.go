@@ -120,24 +120,26 @@ func TestOptionsAndConventions(t *testing.T) {
 		options rows.Options
 		want    string
 	}{
-		"missing":           {"k,v\na,\nb,NA\nc,N/A\nd,null\ne,NaN\n,1\n", rows.Options{}, "a=NaN b=NaN c=NaN d=NaN e=NaN =1"},
-		"more missing":      {"k,v\na,-9999\nb,-9999.0\nc,?\nd,1\n", rows.Options{Rules: rows.Rules{Missing: []string{"-9999", "?"}}}, "a=NaN b=NaN c=NaN d=1"},
-		"given comma":       {"k;v\na;1,234\n", rows.Options{Rules: rows.Rules{Decimal: ","}}, "a=1.234"},
-		"given point":       {"k;v\na;1,234\n", rows.Options{Rules: rows.Rules{Decimal: "."}}, "a=1234"},
-		"plain CSV":         {"k,v\na,1.234\n", rows.Options{}, "a=1.234"},
-		"other column":      {"k;v;w\na;1.234;0,5\n", rows.Options{}, "a=1234"},
-		"late evidence":     {"k;v\n" + late + "b;0,5\n", rows.Options{SplitBytes: 100}, strings.Repeat("a=1234 ", 300) + "b=0.5"},
-		"no header":         {"a,1\nb,2\n", rows.Options{Header: new(false), Columns: []string{"k", "v"}}, "a=1 b=2"},
-		"skip rows":         {"\"open\nx,y\nk,v\na,1\n", rows.Options{SkipRows: new(2)}, "a=1"},
-		"skip footer":       {"k,v,w\na,1,x\nTotal,1,\n\nSource: us\n\n", rows.Options{SkipFooter: new(2)}, "a=1"},
-		"keep total":        {"k,v,w\na,1,x\nTotal,1,\n", rows.Options{SkipFooter: new(0)}, "a=1 Total=1"},
-		"encoding":          {encoded(charmap.Windows1252.NewEncoder().String("k,v\né€,£1\n")), rows.Options{Encoding: "windows-1252"}, "é€=1"},
-		"case":              {"K,V\na,1\n", rows.Options{}, "a=1"},
-		"exact case first":  {"K,k,v\nx,a,1\n", rows.Options{}, "a=1"},
-		"skip bad":          {"k,v\na,1\nb\nc,x\n\"d\"d,1\ne,2\nf,3\n", rows.Options{Rules: rows.Rules{SkipBad: true}}, "a=1 e=2 f=3"},
-		"late JSON key":     {strings.Repeat(`{"k":"a"}`+"\n", 250) + `{"k":"b","v":1}`, rows.Options{}, strings.Repeat("a=NaN ", 250) + "b=1"},
-		"very long row":     {"k,v,w\na,1,\"" + strings.Repeat("line\n", 200_000) + "\"\nb,2,\n", rows.Options{}, "a=1 b=2"},
-		"years name things": {"Title\nk,2019,v\na,5,1\nb,6,2\n", rows.Options{}, "a=1 b=2"},
+		"missing":            {"k,v\na,\nb,NA\nc,N/A\nd,null\ne,NaN\n,1\n", rows.Options{}, "a=NaN b=NaN c=NaN d=NaN e=NaN =1"},
+		"more missing":       {"k,v\na,-9999\nb,-9999.0\nc,?\nd,1\n", rows.Options{Rules: rows.Rules{Missing: []string{"-9999", "?"}}}, "a=NaN b=NaN c=NaN d=1"},
+		"given comma":        {"k;v\na;1,234\n", rows.Options{Rules: rows.Rules{Decimal: ","}}, "a=1.234"},
+		"given point":        {"k;v\na;1,234\n", rows.Options{Rules: rows.Rules{Decimal: "."}}, "a=1234"},
+		"plain CSV":          {"k,v\na,1.234\n", rows.Options{}, "a=1.234"},
+		"other column":       {"k\tv\tw\na\t1.234\t0.5\n", rows.Options{}, "a=1.234"},
+		"markers at the top": {"k,v,\na,-,x\n\nb,none,x\nc,1,y\nd,2,y\ne,3,y\n", rows.Options{Rules: rows.Rules{Missing: []string{"-", "none"}}}, "a=NaN b=NaN c=1 d=2 e=3"},
+		"names alone":        {"a,1\nb,2\n", rows.Options{Columns: []string{"k", "v"}}, "a=1 b=2"},
+		"late evidence":      {"k;v\n" + late + "b;0,5\n", rows.Options{SplitBytes: 100}, strings.Repeat("a=1234 ", 300) + "b=0.5"},
+		"no header":          {"a,1\nb,2\n", rows.Options{Header: new(false), Columns: []string{"k", "v"}}, "a=1 b=2"},
+		"skip rows":          {"\"open\nx,y\nk,v\na,1\n", rows.Options{SkipRows: new(2)}, "a=1"},
+		"skip footer":        {"k,v,w\na,1,x\nTotal,1,\n\nSource: us\n\n", rows.Options{SkipFooter: new(2)}, "a=1"},
+		"keep total":         {"k,v,w\na,1,x\nTotal,1,\n", rows.Options{SkipFooter: new(0)}, "a=1 Total=1"},
+		"encoding":           {encoded(charmap.Windows1252.NewEncoder().String("k,v\né€,£1\n")), rows.Options{Encoding: "windows-1252"}, "é€=1"},
+		"case":               {"K,V\na,1\n", rows.Options{}, "a=1"},
+		"exact case first":   {"K,k,v\nx,a,1\n", rows.Options{}, "a=1"},
+		"skip bad":           {"k,v\na,1\nb\nc,x\n\"d\"d,1\ne,2\nf,3\n", rows.Options{Rules: rows.Rules{SkipBad: true}}, "a=1 e=2 f=3"},
+		"late JSON key":      {strings.Repeat(`{"k":"a"}`+"\n", 250) + `{"k":"b","v":1}`, rows.Options{}, strings.Repeat("a=NaN ", 250) + "b=1"},
+		"very long row":      {"k,v,w\na,1,\"" + strings.Repeat("line\n", 200_000) + "\"\nb,2,\n", rows.Options{}, "a=1 b=2"},
+		"years name things":  {"Title\nk,2019,v\na,5,1\nb,6,2\n", rows.Options{}, "a=1 b=2"},
 	} {
 		if got, _, err := pairs(c.options, testkit.File(t, "in", c.text)); got != c.want {
 			t.Errorf("%s: got %.200q, %v", name, got, err)
@@ -149,33 +151,36 @@ func TestRefusalsNameTheCause(t *testing.T) {
 	small := rows.Rules{MaxRowBytes: 5000, MaxColumns: 4, MaxDepth: 2}
 	good := "k,v\n" + strings.Repeat("a,1\n", 2000)
 	for text, want := range map[string][]string{
-		"":                                             {"no rows"},
-		"k,v\na,1\nb,2,3\nc,4\n":                       {"in, line 3", "expected 2 fields but found 3", `"b,2,3"`},
-		"k,v\r\n\"a\r\nb\",1\r\nc,x\r\n":               {"line 4", `column "v"`, `"x" is not a number`},
-		"k,v\na,Inf\n":                                 {"line 2", `"Inf" is not a number`},
-		"k,v\na,1\nb,\"2\n":                            {"line 3", "never closed"},
-		"k,v\n\"a\"b,1\n":                              {"line 2", "closing quote"},
-		good + "b,x\n" + good:                          {"line 2002", `"x"`},
-		good + "\"" + good + good:                      {"line 2002", "never closed"},
-		good + "\"" + strings.Repeat(good, 40):         {"line 2002", "-max-row-bytes"},
-		good + "\xe9,1\n":                              {"line 2002", "-encoding"},
-		"k\x00,\x00v\x00\n\x00":                        {"-encoding utf-16le"},
-		"k;v\na;1,234\nb;5\n":                          {`"1,234"`, "line 2", "-decimal"},
-		"k\tv\na\t1.234\n":                             {"ambiguous", "-decimal"},
-		"k;v\na;1,5\nb;2.5\n":                          {"mixes decimal marks", "line 2", "line 3"},
-		"k,v\na,£1\nb,$2\n":                            {"mixes currencies"},
-		"k,value\na,1\n":                               {`no column "v"`, `did you mean "value"`, `"k", "value"`},
-		"k,v,v\na,1,2\n":                               {"v_1", "v_2"},
-		"a,1.5\nb,2.5\n":                               {"looks like data", "-header-exists 0"},
-		"k,v,w\na,1,x\n,1,Total\n":                     {"looks like a total", "-skip-footer"},
-		"k,v;w\na,b;c\n":                               {"-delimiter"},
-		"k,v,a,b,c\na,1,2,3,4\n":                       {"-max-columns"},
-		"PK\x03\x04....":                               {"Excel"},
-		gzipped(good)[:40]:                             {"cut short"},
-		`{"k":1,"v":2}` + "\n{\"k\":1,}":               {"line 2", "invalid JSON"},
-		`{"k":1,"v":2,"v":3}`:                          {"twice"},
-		`{"k":1,"v":2}` + "\n" + `{"k":[[[1]]]}`:       {"line 2", "-max-depth"},
-		`{"k":1,"v":2}` + "\n" + `{"a":1,"b":1,"c":1}`: {"-max-columns"},
+		"":                                     {"no rows"},
+		"k,v\na,1\nb,2,3\nc,4\n":               {"in, line 3", "expected 2 fields but found 3", `"b,2,3"`},
+		"k,v\r\n\"a\r\nb\",1\r\nc,x\r\n":       {"line 4", `column "v"`, `"x" is not a number`},
+		"k,v\na,Inf\n":                         {"line 2", `"Inf" is not a number`},
+		"k,v\na,1\nb,\"2\n":                    {"line 3", "never closed"},
+		"k,v\n\"a\"b,1\n":                      {"line 2", "closing quote"},
+		good + "b,x\n" + good:                  {"line 2002", `"x"`},
+		good + "\"" + good + good:              {"line 2002", "never closed"},
+		good + "\"" + strings.Repeat(good, 40): {"line 2002", "-max-row-bytes"},
+		good + "\xe9,1\n":                      {"line 2002", "-encoding"},
+		"k\x00,\x00v\x00\n\x00":                {"-encoding utf-16le"},
+		"k;v\na;1,234\nb;5\n":                  {`"1,234"`, "line 2", "-decimal"},
+		"k\tv\na\t1.234\n":                     {"ambiguous", "-decimal"},
+		"k;v\na;1,5\nb;2.5\n":                  {"mixes decimal marks", "line 2", "line 3"},
+		"k\tids\tv\na\t1,2\t1.234\n":           {"ambiguous", "-decimal"},
+		"k;day;v\na;01.02;1.234\n":             {"ambiguous", "-decimal"},
+		`{"k":1,"v":1.234}` + "\n" + `{"k":1,"v":"2,5"}`: {"looks like a fraction", "line 2"},
+		"k,v\na,£1\nb,$2\n":                              {"mixes currencies"},
+		"k,value\na,1\n":                                 {`no column "v"`, `did you mean "value"`, `"k", "value"`},
+		"k,v,v\na,1,2\n":                                 {"v_1", "v_2"},
+		"a,1.5\nb,2.5\n":                                 {"looks like data", "-header-exists 0"},
+		"k,v,w\na,1,x\n,1,Total\n":                       {"looks like a total", "-skip-footer"},
+		"k,v;w\na,b;c\n":                                 {"-delimiter"},
+		"k,v,a,b,c\na,1,2,3,4\n":                         {"-max-columns"},
+		"PK\x03\x04....":                                 {"Excel"},
+		gzipped(good)[:40]:                               {"cut short"},
+		`{"k":1,"v":2}` + "\n{\"k\":1,}":                 {"line 2", "invalid JSON"},
+		`{"k":1,"v":2,"v":3}`:                            {"twice"},
+		`{"k":1,"v":2}` + "\n" + `{"k":[[[1]]]}`:         {"line 2", "-max-depth"},
+		`{"k":1,"v":2}` + "\n" + `{"a":1,"b":1,"c":1}`:   {"-max-columns"},
 	} {
 		for _, split := range []int64{0, 50} {
 			_, _, err := pairs(rows.Options{Rules: small, SplitBytes: split}, testkit.File(t, "in", text))
@@ -196,6 +201,8 @@ func TestSeveralFiles(t *testing.T) {
 	testkit.Fails(t, err, "d.txt", `lacks the column "v"`)
 	_, _, err = pairs(rows.Options{}, filepath.Join(dir, "a.csv"), filepath.Join(dir, "*.csv"))
 	testkit.Fails(t, err, "twice")
+	_, _, err = pairs(rows.Options{}, testkit.File(t, "de", "k;v\na;2,5\n"), testkit.File(t, "en", "k,v\nb,1.234\n"))
+	testkit.Fails(t, err, "ambiguous")
 }
 
 func TestAnySplitsAndWorkersGiveTheRowsThatWereWritten(t *testing.T) {

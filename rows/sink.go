@@ -78,6 +78,14 @@ func newSink(f *fold, state State) *Sink {
 	return s
 }
 
+func (s *Sink) outcome() *Outcome {
+	outcome := &Outcome{Report: s.report, Columns: s.found}
+	for _, column := range s.batcher.numbers {
+		outcome.Evidence = append(outcome.Evidence, column.evidence)
+	}
+	return outcome
+}
+
 // AddFingerprint adds a hash of some rows and their positions to the fold's fingerprint.
 func (s *Sink) AddFingerprint(hash uint64) { s.report.Fingerprint += hash }
 
@@ -88,14 +96,14 @@ func (s *Sink) AddOrigin(origin string, tally Tally) { s.report.addOrigin(origin
 func (s *Sink) abandoned() bool { return s.index >= s.fold.failedAt.Load() }
 
 // awaitStart returns where the split before ended. It must be followed by passEnd.
-func (s *Sink) awaitStart() (cursor, error) {
+func (s *Sink) awaitStart() (Cursor, error) {
 	if err := s.fold.await(&s.fold.scanned, s.index); err != nil {
-		return cursor{}, err
+		return Cursor{}, err
 	}
 	return s.fold.cursor, nil
 }
 
-func (s *Sink) passEnd(end cursor) {
+func (s *Sink) passEnd(end Cursor) {
 	s.fold.cursor = end
 	s.fold.advance(&s.fold.scanned)
 }
@@ -108,6 +116,7 @@ func (s *Sink) errorAt(offset int64, format string, args ...any) error {
 
 func (s *Sink) reject(offset int64, row []byte, reason string) {
 	s.report.Bad++
+	s.report.BadLines += 1 + int64(countLineEnds(row))
 	if !s.schema.Rules.SkipBad || s.fold.query.Reject != nil {
 		s.bad = append(s.bad, &RowError{Reason: reason, Row: string(row), place: s.place(offset)})
 	}
@@ -169,24 +178,24 @@ func (s *Sink) endSplit() error {
 
 // A foundColumn is a JSON path and where one worker first saw it.
 type foundColumn struct {
-	name  string
-	place Place
+	Name  string
+	Place Place
 }
 
-func addFoundColumns(schema *Schema, sinks []*Sink) error {
+func addFoundColumns(schema *Schema, outcomes []*Outcome) error {
 	var found []foundColumn
-	for _, sink := range sinks {
-		found = append(found, sink.found...)
+	for _, outcome := range outcomes {
+		found = append(found, outcome.Columns...)
 	}
-	slices.SortStableFunc(found, func(a, b foundColumn) int { return a.place.compare(b.place) })
+	slices.SortStableFunc(found, func(a, b foundColumn) int { return a.Place.compare(b.Place) })
 	known := map[string]bool{}
 	for _, name := range schema.Columns {
 		known[name] = true
 	}
 	for _, column := range found {
-		if !known[column.name] {
-			known[column.name] = true
-			schema.Columns = append(schema.Columns, column.name)
+		if !known[column.Name] {
+			known[column.Name] = true
+			schema.Columns = append(schema.Columns, column.Name)
 		}
 	}
 	return schema.Rules.checkColumnCount(len(schema.Columns))

@@ -42,6 +42,7 @@ func (r *textReader) Read(_ context.Context, split Split) error {
 	if err := r.load(max(split.Begin-1, 0), split.End+slackBytes); err != nil {
 		return err
 	}
+	r.wary = r.wary || r.sink.fold.guesses
 	first := split.Begin == r.file.dataStart
 	start := split.Begin
 	if !first {
@@ -52,8 +53,10 @@ func (r *textReader) Read(_ context.Context, split Split) error {
 	if err != nil {
 		return err
 	}
-	if !first && from.offset != start {
-		start, r.wary = from.offset, true
+	if !first && from.Offset == unknownOffset {
+		r.sink.fold.guess = start
+	} else if !first && from.Offset != start {
+		start, r.wary = from.Offset, true
 		size = r.scan(start, split.End)
 	}
 	for size < 0 {
@@ -62,11 +65,11 @@ func (r *textReader) Read(_ context.Context, split Split) error {
 		}
 		size = r.scan(start, split.End)
 	}
-	r.sink.passEnd(cursor{offset: start + int64(size), row: from.row + int64(r.table.rowCount())})
+	r.sink.passEnd(Cursor{Offset: start + int64(size), Row: from.Row + int64(r.table.rowCount())})
 	if size == 0 {
 		return nil
 	}
-	return r.deliver(r.buffer[start-r.base:][:size], start, from.row)
+	return r.deliver(r.buffer[start-r.base:][:size], start, from.Row)
 }
 
 func (r *textReader) use(f *file) {

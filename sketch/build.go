@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"example.com/strata/internal/keys"
+	"example.com/strata/internal/shards"
 	"example.com/strata/rows"
 )
 
@@ -67,12 +68,6 @@ func newPlan(ctx context.Context, source rows.Source, spec Spec, query rows.Quer
 	return p, err
 }
 
-// A notInteger ends a fold in which a column was presumed to hold integers.
-type notInteger struct {
-	column string
-	error
-}
-
 // Build reads source once. Of the query it takes only how the fold runs. An id that is empty, or
 // a marker in the schema's [rows.Rules.Missing], is left out, and so is a missing number.
 func Build(ctx context.Context, source rows.Source, spec Spec, query rows.Query) (*Table, *rows.Report, error) {
@@ -97,15 +92,21 @@ func Build(ctx context.Context, source rows.Source, spec Spec, query rows.Query)
 			}
 		}
 		table, report, err := p.build(ctx)
-		var wrong *notInteger
-		if !errors.As(err, &wrong) || isText[wrong.column] {
+		// A tag names a column that was presumed to hold integers.
+		var wrong *rows.TaggedError
+		if !errors.As(err, &wrong) || wrong.Tag == "" || isText[wrong.Tag] {
 			return table, report, err
 		}
-		isText[wrong.column] = true
+		isText[wrong.Tag] = true
 	}
 }
 
 func (p *plan) build(ctx context.Context) (*Table, *rows.Report, error) {
+	settings, err := shards.Encode(portablePlan{p.Spec, p.ids, p.numbers})
+	if err != nil {
+		return nil, nil, err
+	}
+	p.query.Recipe = rows.Recipe{Name: Recipe, Settings: settings}
 	states, report, err := rows.Fold(ctx, p.source, p.query, p.newState)
 	if err != nil {
 		return nil, nil, err
@@ -113,12 +114,9 @@ func (p *plan) build(ctx context.Context) (*Table, *rows.Report, error) {
 	if report.Rows == 0 {
 		return nil, nil, rows.ErrNoRows
 	}
-	order := inOrder(len(p.Columns))
 	for _, other := range states[1:] {
-		for _, group := range other.list {
-			if err := states[0].merge(group.Key, group, order); err != nil {
-				return nil, nil, err
-			}
+		if err := states[0].mergeAll(other.list); err != nil {
+			return nil, nil, err
 		}
 	}
 	return states[0].table(p.Keys), report, nil
@@ -215,8 +213,11 @@ func (s *state) addIDs(batch *rows.Batch, groups []int32, column int) error {
 			continue
 		}
 		item, ok := c.Hash.Item(id)
+		if !ok && s.source.Schema().Rules.IsMissing(id) {
+			continue // among integers, NA is no country
+		}
 		if !ok {
-			return &notInteger{c.Of, s.errorAt(batch, row, c.Of, fmt.Errorf("%.100q is not a plain 64-bit integer; use -hash text", id))}
+			return &rows.TaggedError{Tag: c.Of, Message: s.errorAt(batch, row, c.Of, fmt.Errorf("%.100q is not a plain 64-bit integer; use -hash text", id)).Error()}
 		}
 		switch sketch := s.list[group].Sketches[column].(type) {
 		case *HLL:

@@ -69,7 +69,17 @@ func (k *KLL) Quantile(rank float64) (Interval, error) {
 	if value := k.at(rank); rank == 0 || rank == 1 {
 		return Interval{value, value, value}, nil
 	}
-	return Interval{k.at(rank), k.at(rank - k.RankError()), k.at(rank + k.RankError())}, nil
+	low, high := k.at(rank-k.RankError()), k.at(rank+k.RankError())
+	return Interval{k.at(rank), max(beforeRounding(low, -1), k.min), min(beforeRounding(high, 1), k.max)}, nil
+}
+
+// beforeRounding moves a bound outward by one float32, if it has so many digits that it may
+// have been rounded.
+func beforeRounding(bound float64, direction int) float64 {
+	if short, _ := strconv.ParseFloat(strconv.FormatFloat(bound, 'g', 6, 64), 64); short == bound && math.Abs(bound) < 1<<24 {
+		return bound
+	}
+	return float64(math.Nextafter32(float32(bound), float32(math.Inf(direction))))
 }
 
 func (k *KLL) at(rank float64) float64 {

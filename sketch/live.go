@@ -38,12 +38,9 @@ func NewLive(ctx context.Context, first rows.Source, spec Spec, saved *Table) (*
 		return nil, fmt.Errorf("the checkpoint has other sketches, sizes or keys (%v by %q); give the same flags, or another file", saved.names(), saved.Keys)
 	}
 	for _, group := range saved.Groups {
-		if err := l.total.merge(group.Key, group, inOrder(len(p.Columns))); err != nil {
-			return nil, err
-		}
 		p.used.Add(p.bytesAt(group.Rows))
 	}
-	return l, nil
+	return l, l.total.mergeAll(saved.Groups)
 }
 
 // Add reads a source with the first one's columns. After an error, the sketches hold a part of it.

@@ -178,6 +178,8 @@ func TestQuantiles(t *testing.T) {
 			t.Errorf("rank %v: %+v", rank, got)
 		}
 	}
+	rounded := filled(KindKLL, Size{}, 20240129, 20240134).(*KLL)
+	within(t, "a median that no float32 holds", must(rounded.Quantile(0.5)), 20240131)
 	if got := must(table.Groups[1].Sketches[0].(*KLL).Quantile(0.5)); !math.IsNaN(got.Estimate) {
 		t.Errorf("no values give %+v", got)
 	}
@@ -191,7 +193,7 @@ func TestIDsAreHashedOneWayAndMixingIsRefused(t *testing.T) {
 		}), 1, column)
 	}
 	integers, texts := withLast("-9223372036854775808"), withLast("007")
-	if integers.Columns[0].Hash != Int64 || texts.Columns[0].Hash != Text || texts.Groups[0].Sketches[0].(Set).Distinct().Estimate != 2 {
+	if integers.Columns[0].Hash != Int64 || withLast("NA").Columns[0].Hash != Int64 || texts.Columns[0].Hash != Text || texts.Groups[0].Sketches[0].(Set).Distinct().Estimate != 2 {
 		t.Errorf("%+v, %+v", integers.Columns, texts.Columns)
 	}
 	_, err := Merge(nil, integers, texts)

@@ -95,12 +95,16 @@ func (g *groups) merge(key []string, from Group, order []int) error {
 	return err
 }
 
-func inOrder(count int) []int {
-	order := make([]int, count)
+// mergeAll adds groups with the same keys and columns.
+func (g *groups) mergeAll(others []Group) (err error) {
+	order := make([]int, len(g.columns))
 	for i := range order {
 		order[i] = i
 	}
-	return order
+	for i := 0; i < len(others) && err == nil; i++ {
+		err = g.merge(others[i].Key, others[i], order)
+	}
+	return err
 }
 
 func (g *groups) table(keyNames []string) *Table {

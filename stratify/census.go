@@ -98,9 +98,13 @@ func (s *Statistics) Census(ctx context.Context, source rows.Source, filter *Fil
 	}
 	c.firstCell = append(c.firstCell, len(c.cellStart)-1)
 	index, next := s.newIndex(), slices.Clone(c.cellStart)
-	return c, s.replay(ctx, source, query, func() rows.State {
+	err = s.replay(ctx, source, query, func() rows.State {
 		return &censusTaker{Census: c, query: &query, next: next, finder: index.newFinder()}
 	})
+	if err == nil && !slices.Contains(c.matches, true) {
+		return nil, fmt.Errorf("no row has %s; = and != compare text as it is written", filter)
+	}
+	return c, err
 }
 
 func addFilterColumn(ctx context.Context, source rows.Source, filter *Filter, query *rows.Query) error {

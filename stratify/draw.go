@@ -1,6 +1,7 @@
 package stratify
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -33,16 +34,29 @@ func (p *Plan) Draw(ctx context.Context, source rows.Source, seed uint64, run Ru
 	if err != nil {
 		return nil, err
 	}
-	query.Sparse = p.Report.Bad == 0
-	var r *reservoir
-	var group sync.WaitGroup
-	group.Go(func() { r = newReservoir(p, seed) })
-	index := p.newIndex()
-	group.Wait()
-	if err := p.replay(ctx, source, query, func() rows.State { return &picker{reservoir: r, sparse: query.Sparse, finder: index.newFinder()} }); err != nil {
+	design := &Design{p, seed}
+	if query.Sparse = p.Report.Bad == 0; run.Remote != nil {
+		var stored bytes.Buffer
+		if err := design.Save(&stored); err != nil {
+			return nil, err
+		}
+		query.Recipe = rows.Recipe{Name: DrawRecipe, Settings: stored.Bytes()}
+	}
+	newPicker := design.newPickers()
+	if err := p.replay(ctx, source, query, func() rows.State { return newPicker() }); err != nil {
 		return nil, err
 	}
-	return r.sample(p, seed)
+	return newPicker().sample(p, seed)
+}
+
+// newPickers returns what makes pickers that share one reservoir.
+func (d *Design) newPickers() func() *picker {
+	var r *reservoir
+	var group sync.WaitGroup
+	group.Go(func() { r = newReservoir(d.Plan, d.Seed) })
+	index := d.newIndex()
+	group.Wait()
+	return func() *picker { return &picker{reservoir: r, sparse: d.Report.Bad == 0, finder: index.newFinder()} }
 }
 
 // replayQuery reads the keys and the first so many aggregates as pass 1 did.

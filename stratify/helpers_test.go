@@ -15,7 +15,7 @@ import (
 // table returns a source of CSV lines, the first of which is the header.
 func table(text string) rows.Source {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
-	schema := &rows.Schema{Format: rows.CSV, Columns: strings.Split(lines[0], ","), Hint: rows.DecimalHint{Mark: "."}}
+	schema := &rows.Schema{Format: rows.CSV, Columns: strings.Split(lines[0], ","), Hint: rows.DecimalHint{Point: true}}
 	return rows.NewMemory(schema, len(lines)-1, func(dst []byte, i int) []byte { return append(dst, lines[i+1]...) })
 }
 

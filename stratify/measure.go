@@ -9,6 +9,7 @@ import (
 	"example.com/strata/internal/keys"
 	"example.com/strata/internal/large"
 	"example.com/strata/internal/parallel"
+	"example.com/strata/internal/shards"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
 )
@@ -22,6 +23,12 @@ func Measure(ctx context.Context, source rows.Source, spec Spec, run Run) (*Stat
 	query, err := spec.query(source.Schema(), len(spec.Aggregates), run)
 	if err != nil {
 		return nil, err
+	}
+	query.Recipe.Name = MeasureRecipe
+	if run.Remote != nil {
+		if query.Recipe.Settings, err = shards.Encode(spec); err != nil {
+			return nil, err
+		}
 	}
 	states, report, err := rows.Fold(ctx, source, query, func() *tally { return newTally(&spec) })
 	if err != nil {

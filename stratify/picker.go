@@ -114,7 +114,7 @@ func (p *picker) warm(cells []uint32) {
 func (p *picker) offer(s *stratumCells, c *cell, batch *rows.Batch, row int, position int64) {
 	c.mutex.Lock()
 	before := c.limit.Load()
-	changed := p.insert(c, batch, row, position)
+	changed := p.insert(c, position, func(dst []byte) []byte { return batch.AppendRow(dst, row) })
 	c.mutex.Unlock()
 	// Two workers may each leave the stratum's limit to the other, so it is also renewed now and then.
 	if p.offers++; changed && before >= s.limit.Load() || p.offers%64 == 0 {
@@ -127,7 +127,7 @@ func (p *picker) offer(s *stratumCells, c *cell, batch *rows.Batch, row int, pos
 }
 
 // insert reports whether the cell's limit has fallen.
-func (p *picker) insert(c *cell, batch *rows.Batch, row int, position int64) bool {
+func (p *picker) insert(c *cell, position int64, appendRow func(dst []byte) []byte) bool {
 	heap, hash := p.rows[c.first:][:c.quota], hash(p.key, position)
 	target := &heap[0]
 	if c.filled < c.quota {
@@ -135,7 +135,7 @@ func (p *picker) insert(c *cell, batch *rows.Batch, row int, position int64) boo
 	} else if hash > target.hash {
 		return false
 	}
-	p.text = batch.AppendRow(p.text[:0], row)
+	p.text = appendRow(p.text[:0])
 	if len(p.text) > cap(target.Text) {
 		target.Text = p.allocate(len(p.text))
 	}

@@ -43,6 +43,7 @@ type cell struct {
 	limit                atomic.Uint32
 	first, quota, filled uint32
 	mutex                sync.Mutex
+	population           int64
 }
 
 const limitShift = 33
@@ -55,7 +56,7 @@ func newRandom(seed uint64) *rand.Rand {
 
 // A quota is how many rows are drawn from one band of a stratum.
 type quota struct {
-	band   uint64
+	stats.Band
 	rows   int64
 	weight float64
 }
@@ -68,12 +69,12 @@ func (p *Plan) eachQuota(random *rand.Rand, visit func(stratum int, quotas []quo
 	for c := range p.Strata {
 		stratum := &p.Strata[c]
 		if quotas = quotas[:0]; p.Budget.Draw == stats.Plain {
-			quotas = append(quotas, quota{0, p.Sizes[c], float64(stratum.Rows) / float64(p.Sizes[c])})
+			quotas = append(quotas, quota{stats.Band{Count: stratum.Rows}, p.Sizes[c], float64(stratum.Rows) / float64(p.Sizes[c])})
 		} else {
 			shares.Share(&stratum.Population, p.Budget.Draw, p.Sizes[c])
 			rounded = shares.Round(rounded, random)
 			for i, count := range rounded {
-				quotas = append(quotas, quota{shares.Cells[i].ID, count, shares.Weight(i)})
+				quotas = append(quotas, quota{shares.Cells[i].Band, count, shares.Weight(i)})
 			}
 		}
 		visit(c, quotas)
@@ -95,9 +96,9 @@ func newReservoir(p *Plan, seed uint64) *reservoir {
 			if q.rows == 0 {
 				continue
 			}
-			r.cells = append(large.Grow(r.cells, 1), cell{first: uint32(len(r.rows)), quota: uint32(q.rows)})
+			r.cells = append(large.Grow(r.cells, 1), cell{first: uint32(len(r.rows)), quota: uint32(q.rows), population: q.Count})
 			r.cells[len(r.cells)-1].limit.Store(math.MaxUint32)
-			r.bands = append(large.Grow(r.bands, 1), q.band)
+			r.bands = append(large.Grow(r.bands, 1), q.ID)
 			s.count++
 			for range q.rows {
 				r.rows = append(r.rows, Row{Stratum: c, Weight: q.weight})

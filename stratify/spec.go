@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"example.com/strata/rows"
@@ -54,6 +53,8 @@ type Run struct {
 	Workers  int
 	Reject   func(*rows.RowError) error
 	Progress func(done float64)
+	// Remote, if set, runs the pass on other machines.
+	Remote rows.Executor
 }
 
 // resolve returns the spec with the source's own column names, and with every grouping listed.
@@ -147,22 +148,22 @@ func (s *Spec) validate() error {
 		if aggregate.Priority == 0 {
 			s.Aggregates[i].Priority = 1
 		} else if !isWeight(aggregate.Priority) {
-			return fmt.Errorf("the priority of %q must be a positive number", aggregate.Column)
+			return fmt.Errorf("the priority of %q must be above 0 and below 1e19", aggregate.Column)
 		}
 	}
 	for _, w := range s.GroupWeights {
 		if !isWeight(w.Weight) {
-			return fmt.Errorf("the weight of the group %q must be a number of at least 0", w.Key)
+			return fmt.Errorf("the weight of the group %s must be from 0 to 1e19", describeKey(w.Key))
 		}
 	}
 	return nil
 }
 
-func isWeight(x float64) bool { return x >= 0 && x < math.Sqrt(math.MaxFloat32) }
+func isWeight(x float64) bool { return x >= 0 && x < 1e19 }
 
 // query returns the columns that a pass reads, with the first so many aggregates.
 func (s *Spec) query(schema *rows.Schema, aggregates int, run Run) (rows.Query, error) {
-	q := rows.Query{Workers: run.Workers, Reject: run.Reject, Progress: run.Progress}
+	q := rows.Query{Workers: run.Workers, Reject: run.Reject, Progress: run.Progress, Remote: run.Remote}
 	for _, key := range s.Keys {
 		column, err := schema.Find(key)
 		if err != nil {

@@ -184,7 +184,7 @@ func (p *publication) decide(ctx context.Context, mode Mode) (unchanged bool, er
 	case len(live) > 0 && live[0].Kind != Rows:
 		return false, fmt.Errorf("the topic %q holds results of %s; choose another, or use -replace", p.topic, live[0].Kind.job())
 	case len(live) > 0 && mode == Fresh:
-		return false, fmt.Errorf("the topic %q already holds another file; use -append to add this one, or -replace to read only this one from now on", p.topic)
+		return false, fmt.Errorf("the topic %q already holds another file, or this one with another -na or -decimal; use -append to add this one, or -replace to read only this one from now on", p.topic)
 	case len(live) > 0 && !sameMeaning(live[0].Schema, load.Schema):
 		return false, fmt.Errorf("cannot append to the topic %q: it needs the columns %q in that order, and the same -decimal and -na", p.topic, live[0].Schema.Columns)
 	case mode == Append:

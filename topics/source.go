@@ -73,7 +73,8 @@ func (v *view) describe(ctx context.Context, options rows.Options) (*rows.Schema
 }
 
 // Reopen returns the rows that an earlier [Source] had, given its bounds, its schema and the
-// report of reading it. It refuses, with the cause, if they are no longer all there.
+// report of reading it. It refuses, with the cause, if they are no longer all there. earlier
+// is nil if this is a part of the first reading.
 func (c *Client) Reopen(ctx context.Context, bounds *Bounds, schema *rows.Schema, earlier *rows.Report) (*Source, error) {
 	j, now, err := c.snapshot(ctx, bounds.Topic)
 	if err != nil {
@@ -97,6 +98,9 @@ func (c *Client) Reopen(ctx context.Context, bounds *Bounds, schema *rows.Schema
 	}
 	if j.unreadable == nil && isReplaced(bounds, j) {
 		return nil, v.changedError("its load was replaced")
+	}
+	if earlier == nil {
+		v.journal = j
 	}
 	source := newSource(v, schema)
 	source.Newer, source.earlier = newer, earlier

@@ -143,6 +143,8 @@ func flagsFirst(flags []cli.Flag, args []string) []string {
 			plain, i = append(plain, args[i+1:]...), len(args)
 		case len(arg) < 2 || arg[0] != '-' || strings.HasPrefix(arg, "-- "):
 			plain = append(plain, arg)
+		case slices.Contains([]string{"h", "help"}, strings.TrimLeft(arg, "-")):
+			return []string{arg}
 		case !takesValue(arg):
 			named = append(named, arg)
 		case i+1 == len(args):

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,7 +47,7 @@ func FileFlags() []cli.Flag {
 func (j *Job) RowOptions() rows.Options {
 	options := rows.Options{Columns: j.List("all-attributes"), Encoding: j.String("encoding"), Delimiter: j.delimiter()}
 	options.Rules = rows.Rules{
-		Decimal: j.String("decimal"), Missing: j.List("na"), SkipBad: j.String("bad-rows") == "skip" || j.IsSet("rejects"),
+		Decimal: j.String("decimal"), Missing: j.missingMarkers(), SkipBad: j.String("bad-rows") == "skip" || j.IsSet("rejects"),
 		MaxRowBytes: j.Positive("max-row-bytes"), MaxColumns: j.Positive("max-columns"), MaxDepth: j.Positive("max-depth"),
 	}
 	if mark, named := map[string]string{"point": ".", "dot": ".", "comma": ","}[options.Decimal]; named {
@@ -68,6 +69,18 @@ func (j *Job) RowOptions() rows.Options {
 	}
 	options.SkipRows, options.SkipFooter = j.lineCount("skip-rows"), j.lineCount("skip-footer")
 	return options
+}
+
+var decimalComma = regexp.MustCompile(`^-?\d+,\d+$`)
+
+func (j *Job) missingMarkers() (markers []string) {
+	for _, text := range j.StringSlice("na") {
+		if decimalComma.MatchString(text) {
+			j.Refuse(`-na %s may be one number or two; for one, write -na '"%[1]s"', and for two, give -na twice`, text)
+		}
+		markers = append(markers, j.SplitList("na", text)...)
+	}
+	return markers
 }
 
 func (j *Job) lineCount(name string) *int {

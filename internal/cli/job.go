@@ -30,6 +30,10 @@ type Job struct {
 	// Outputs are the files that the job writes.
 	Outputs output.Set
 
+	// Brokers are the addresses that the job has connected to.
+	Brokers []string
+
+	remote   rows.Executor
 	cleanUps []func()
 	failure  error
 }
@@ -61,6 +65,17 @@ func Action(run func(*Job) error) cli.ActionFunc {
 
 // Ctx returns the context that an interrupt cancels.
 func (j *Job) Ctx() context.Context { return j.Context.Context }
+
+// NewExecutor is set by a program that runs its folds on a cluster.
+var NewExecutor func(*Job) rows.Executor
+
+// Remote returns what runs the job's folds, or nil if they run in this process.
+func (j *Job) Remote() rows.Executor {
+	if j.remote == nil && NewExecutor != nil {
+		j.remote = NewExecutor(j)
+	}
+	return j.remote
+}
 
 // Defer runs cleanUp when the job ends.
 func (j *Job) Defer(cleanUp func()) { j.cleanUps = append(j.cleanUps, cleanUp) }
@@ -159,6 +174,9 @@ func (j *Job) NoteRead(verb, what string, report *rows.Report) {
 	}
 	if report.Bad > 0 {
 		text += fmt.Sprintf("; left out %s", term.Plural(report.Bad, "bad row"))
+		if report.BadLines > report.Bad {
+			text += fmt.Sprintf(" of %d lines in all (look for a stray quote)", report.BadLines)
+		}
 		if j.IsSet("rejects") {
 			text += ", kept in " + j.String("rejects")
 		}

@@ -102,7 +102,7 @@ func (j *Job) Connect() (*topics.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Patience = patience
+	config.Patience, j.Brokers = patience, config.Brokers
 	client, err := topics.Connect(j.Ctx(), config)
 	if err == nil {
 		j.Defer(client.Close)

@@ -1,7 +1,7 @@
 package commands
 
 import (
-	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow-go/v18/arrow"
 	urfave "github.com/urfave/cli/v2"
 	"golang.org/x/sync/errgroup"
 
@@ -23,7 +23,7 @@ func measure(job *cli.Job, source rows.Source, name string, spec stratify.Spec) 
 	if err != nil {
 		return nil, err
 	}
-	statistics, err := stratify.Measure(job.Ctx(), source, spec, stratify.Run{Workers: job.Workers(), Reject: reject, Progress: job.Notes.Progress("pass 1")})
+	statistics, err := stratify.Measure(job.Ctx(), source, spec, stratify.Run{Workers: job.Workers(), Remote: job.Remote(), Reject: reject, Progress: job.Notes.Progress("pass 1")})
 	if err == nil {
 		noteStatistics(job, statistics, name)
 	}
@@ -81,7 +81,7 @@ func (d *drawing) draw(statistics *stratify.Statistics, source rows.Source) (*st
 	if err != nil {
 		return nil, err
 	}
-	sample, err := plan.Draw(job.Ctx(), source, d.seed, stratify.Run{Workers: job.Workers(), Progress: job.Notes.Progress("pass 2")})
+	sample, err := plan.Draw(job.Ctx(), source, d.seed, stratify.Run{Workers: job.Workers(), Remote: job.Remote(), Progress: job.Notes.Progress("pass 2")})
 	if err != nil {
 		return nil, err
 	}

@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/memory"
-	"github.com/apache/arrow/go/v17/parquet"
-	"github.com/apache/arrow/go/v17/parquet/compress"
-	"github.com/apache/arrow/go/v17/parquet/pqarrow"
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"example.com/strata/rows"
 	"example.com/strata/stratify"
@@ -46,7 +46,7 @@ func Write(ctx context.Context, w io.Writer, sample *stratify.Sample, format row
 	}
 	schema := typedSchema(sample, types)
 	if format == rows.JSONLines {
-		return eachRecord(ctx, sample, schema, func(record arrow.Record) error { return writeJSON(w, record) })
+		return eachRecord(ctx, sample, schema, func(record arrow.RecordBatch) error { return writeJSON(w, record) })
 	}
 	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithMaxRowGroupLength(1<<17))
 	// Hiding Close leaves the file to its owner.
@@ -96,10 +96,10 @@ type recorder struct {
 	sample  *stratify.Sample
 	values  [][]float64
 	builder *array.RecordBuilder
-	write   func(arrow.Record) error
+	write   func(arrow.RecordBatch) error
 }
 
-func eachRecord(ctx context.Context, sample *stratify.Sample, schema *arrow.Schema, write func(arrow.Record) error) error {
+func eachRecord(ctx context.Context, sample *stratify.Sample, schema *arrow.Schema, write func(arrow.RecordBatch) error) error {
 	values, err := sample.Values(ctx)
 	if err != nil {
 		return err
@@ -116,12 +116,13 @@ func eachRecord(ctx context.Context, sample *stratify.Sample, schema *arrow.Sche
 
 func (r *recorder) Add(batch *rows.Batch) error {
 	first, count := int(batch.Positions()[0]), int(batch.NumRows())
-	for column, text := range batch.Columns() {
+	for column := range int(batch.NumCols()) {
+		offsets, data := batch.Text(column)
 		builder, name := r.builder.Field(column), batch.ColumnName(column)
 		numbers, isFloat := builder.(*array.Float64Builder)
 		aggregate := aggregateIndex(r.sample, name)
 		for row := range count {
-			switch value := text.(*array.String).Value(row); {
+			switch value := string(data[offsets[row]:offsets[row+1]]); {
 			case value == "":
 				builder.AppendNull()
 			case isFloat && aggregate >= 0 && math.IsNaN(r.values[aggregate][first+row]):
@@ -141,7 +142,7 @@ func (r *recorder) Add(batch *rows.Batch) error {
 		added[1].(*array.Int64Builder).Append(r.sample.Strata[row.Stratum].Rows)
 		added[2].(*array.Float64Builder).Append(row.Weight)
 	}
-	return r.write(r.builder.NewRecord())
+	return r.write(r.builder.NewRecordBatch())
 }
 
 func appendText(builder array.Builder, text string) error {
@@ -152,7 +153,7 @@ func appendText(builder array.Builder, text string) error {
 	return builder.AppendValueFromString(text)
 }
 
-func writeJSON(w io.Writer, record arrow.Record) error {
+func writeJSON(w io.Writer, record arrow.RecordBatch) error {
 	var line, text []byte
 	for row := range int(record.NumRows()) {
 		opener := byte('{')

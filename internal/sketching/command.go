@@ -20,8 +20,8 @@ const (
 	followCategory = "Live"
 )
 
-// BuildFlags say which sketches to build, and what to do with them.
-func BuildFlags() []urfave.Flag {
+// buildFlags say which sketches to build, and what to do with them.
+func buildFlags() []urfave.Flag {
 	list := func(name sketch.Kind, usage string) urfave.Flag {
 		return &urfave.StringSliceFlag{Name: string(name), Category: sketchCategory, Usage: usage}
 	}
@@ -60,7 +60,7 @@ the groups up, and -keys '' makes one group of all.
 Examples:
   strata sketch testdata/population.csv -keys Year,Gender -theta Neighborhood.Name -kll Number -out people.sketches
   strata sketch merge people.sketches -keys Gender -ranks 0.25,0.75`,
-		Flags: slices.Concat(BuildFlags(), cli.FileFlags(), cli.KafkaFlags(), cli.WindowFlags(), []urfave.Flag{
+		Flags: slices.Concat(buildFlags(), cli.FileFlags(), cli.KafkaFlags(), cli.WindowFlags(), []urfave.Flag{
 			&urfave.BoolFlag{Name: "follow", Category: followCategory, Usage: "go on reading the topic until interrupted", DisableDefaultText: true},
 			&urfave.DurationFlag{Name: "interval", Category: followCategory, Value: 10 * time.Second, Usage: "print and checkpoint this `OFTEN`"},
 			&urfave.StringFlag{Name: "checkpoint", Category: followCategory, Usage: "keep sketches and offsets in `FILE`, and resume from it"},
@@ -87,9 +87,7 @@ func run(job *cli.Job) error {
 	case job.Bool("follow"):
 		return follow(job)
 	}
-	return Build(job, func(source rows.Source, spec sketch.Spec, query rows.Query) (*sketch.Table, *rows.Report, error) {
-		return sketch.Build(job.Ctx(), source, spec, query)
-	})
+	return build(job)
 }
 
 func share(text string) (float64, error) {
@@ -131,11 +129,8 @@ func readSpec(job *cli.Job) sketch.Spec {
 	return spec
 }
 
-// A Builder builds sketches, here or on a cluster.
-type Builder func(source rows.Source, spec sketch.Spec, query rows.Query) (*sketch.Table, *rows.Report, error)
-
-// Build reads files or a topic once, and prints and saves the sketches.
-func Build(job *cli.Job, build Builder) error {
+// build reads files or a topic once, and prints and saves the sketches.
+func build(job *cli.Job) error {
 	spec := readSpec(job)
 	result, err := newResult(job)
 	if err != nil {
@@ -145,11 +140,11 @@ func Build(job *cli.Job, build Builder) error {
 	if err != nil {
 		return err
 	}
-	query := rows.Query{Workers: job.Workers(), Progress: job.Notes.Progress("reading")}
+	query := rows.Query{Workers: job.Workers(), Remote: job.Remote(), Progress: job.Notes.Progress("reading")}
 	if query.Reject, err = job.Rejecter(); err != nil {
 		return err
 	}
-	table, report, err := build(source, spec, query)
+	table, report, err := sketch.Build(job.Ctx(), source, spec, query)
 	if err != nil {
 		return err
 	}

@@ -125,7 +125,7 @@ func combine(job *cli.Job, operation sketch.Operation) error {
 	}
 	table, err := sketch.Combine(operation, tables[0], columns[0], tables[1], columns[1])
 	if err != nil {
-		return err
+		return fmt.Errorf("%s and %s: %w", job.Args().Get(1), job.Args().Get(2), err)
 	}
 	return result.deliver(table)
 }

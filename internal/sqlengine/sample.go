@@ -93,7 +93,7 @@ func (e *Engine) foldKeys(ctx context.Context, s *sample, table string) error {
 		for _, stratum := range s.design.Strata {
 			values = append(values, stratum.Key.Values()[k])
 		}
-		if _, err := e.db.ExecContext(ctx, fmt.Sprintf("UPDATE %s SET %s = nullif(?::VARCHAR[][_stratum], '')", table, sqltext.Name(key)), values); err != nil {
+		if _, err := e.db.ExecContext(ctx, fmt.Sprintf("UPDATE %s SET %s = nullif((?::VARCHAR[])[_stratum], '')", table, sqltext.Name(key)), values); err != nil {
 			return err
 		}
 	}

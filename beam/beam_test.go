@@ -1,0 +1,100 @@
+package beam
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/strata/internal/cli"
+	"example.com/strata/internal/cli/clitest"
+	"example.com/strata/internal/commands"
+	"example.com/strata/internal/kafkatest"
+	"example.com/strata/internal/sketching"
+	"example.com/strata/internal/testkit"
+)
+
+// The tests run on Prism with a fake Kafka, unless they are given Beam's options and
+// $STRATA_TEST_KAFKA, as .ci/run does for Flink.
+func TestMain(m *testing.M) {
+	flag.Parse()
+	beam.Init()
+	os.Exit(m.Run())
+}
+
+func onBeam(t *testing.T, line string) testkit.Result {
+	return clitest.Run(t, Command(), line+" -tasks 5 -shards 3")
+}
+
+func here(t *testing.T, command *urfave.Command, line string) testkit.Result {
+	cli.NewExecutor = nil
+	return clitest.Run(t, command, line).OK(t)
+}
+
+// input has quoted lines that look like rows, so that some guesses at a part's start are wrong,
+// and shows its decimal mark only at the end.
+func input(t *testing.T) string {
+	var text strings.Builder
+	text.WriteString("id;k;v;note\n")
+	for i := range 170_000 {
+		note := ""
+		if i%2000 == 0 {
+			note = `"` + strings.Repeat("1;x;1;\n", 6000) + `"`
+		}
+		fmt.Fprintf(&text, "%d;g%d;%d.%03d;%s\n", i, i*i%1300, 1+i%17, i*7%1000, note)
+	}
+	return testkit.File(t, "in.csv", text.String()+"last;g1;0,5;\n")
+}
+
+func same(t *testing.T, what string, got, want testkit.Result) {
+	t.Helper()
+	if got.OK(t).Out != want.Out || len(want.Lines()) < 10 {
+		t.Errorf("%s differ:\n%.400s\nwant\n%.400s", what, got.Out, want.Out)
+	}
+}
+
+const spec, budget = " -keys k -aggr v ", " -M 3000 -seed 9 "
+
+func TestTopicsGiveTheLocalResultsInAnyMix(t *testing.T) {
+	cluster := kafkatest.New(t)
+	ip := " -ip " + cluster.Address
+	first := ip + spec + "-json -input-topic " + cluster.Topic("in") + " -output-topic " + cluster.Topic("statistics")
+	second := ip + budget + "-aggr-topic " + cluster.Topic("statistics") + " -output-topic " + cluster.Topic("sample")
+	here(t, commands.CSVLoad(), input(t)+ip+" -partitions 3 -topic "+cluster.Topic("in"))
+	statistics, sample := here(t, commands.Pass1(), first), here(t, commands.Pass2(), second)
+	same(t, "Beam's pass 2 after a local pass 1", onBeam(t, "pass2"+second), sample)
+	same(t, "the statistics", onBeam(t, "pass1"+first), statistics)
+	same(t, "a local pass 2 after Beam's pass 1", here(t, commands.Pass2(), second), sample)
+}
+
+func TestFilesGiveTheLocalResults(t *testing.T) {
+	path := input(t)
+	same(t, "the samples", onBeam(t, "sample "+path+spec+budget), here(t, commands.Sample(), path+spec+budget))
+	const sketches = " -keys k -theta id -hll id -json"
+	same(t, "the sketches", onBeam(t, "sketch "+path+sketches), here(t, sketching.Command(), path+sketches))
+	onBeam(t, "stats "+path+" -keys k -aggr id").Refused(t, cli.Failed, `"last" is not a number`, "line 680002")
+}
+
+func TestABundleThatFailsOnceChangesNothing(t *testing.T) {
+	path := input(t)
+	var tasks atomic.Int32
+	afterTask = func() error {
+		// Five tasks locate the parts; then one of pass 1 fails.
+		if n := tasks.Add(1); n == 8 {
+			return errors.New("a passing fault")
+		}
+		return nil
+	}
+	defer func() { afterTask = func() error { return nil } }()
+	line := path + spec + budget + "-decimal ,"
+	same(t, "the samples", onBeam(t, "sample "+line), here(t, commands.Sample(), line))
+	if tasks.Load() <= 15 {
+		t.Errorf("%d tasks ran, so none was tried again", tasks.Load())
+	}
+}

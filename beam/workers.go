@@ -1,0 +1,164 @@
+package beam
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"example.com/strata/internal/cli"
+	"example.com/strata/internal/shards"
+	"example.com/strata/rows"
+	"example.com/strata/sketch"
+	"example.com/strata/stratify"
+	"example.com/strata/topics"
+)
+
+func init() {
+	register.DoFn3x1[context.Context, int, func(int, []byte), error](&foldFn{})
+	register.DoFn3x1[context.Context, int, func(*[]byte) bool, error](&mergeFn{})
+	register.Emitter2[int, []byte]()
+	register.Iter1[[]byte]()
+}
+
+// orders is all that workers are told. It has no credentials.
+type orders struct {
+	// The input is Paths, or else Bounds.
+	Paths   []string
+	Options rows.Options
+	Bounds  *topics.Bounds
+	Brokers []string
+	Schema  rows.Schema
+
+	Parts         []rows.Part
+	Text, Numbers []int
+	Conventions   []rows.Convention
+	Sparse        bool
+	Recipe        rows.Recipe
+	// Shards is 0 if only the outcomes are wanted.
+	Shards int
+}
+
+// outcomesShard is the key under which the tasks' outcomes are gathered.
+const outcomesShard = -1
+
+// A piece is what one task sends to one shard. Beam's own coder would drop unexported fields.
+type piece struct {
+	Task    int
+	State   []byte
+	Outcome *rows.Outcome
+}
+
+func (o *orders) open(ctx context.Context) (source rows.Source, release func(), err error) {
+	if o.Bounds == nil {
+		files, err := rows.Open(ctx, o.Paths, o.Options)
+		if err != nil {
+			return nil, nil, err
+		}
+		*files.Schema() = o.Schema
+		return files, files.Close, nil
+	}
+	config, err := cli.KafkaConfig(func(flag string) string { return os.Getenv(cli.Variable(flag)) })
+	if err != nil {
+		return nil, nil, err
+	}
+	config.Brokers = o.Brokers
+	client, err := topics.Connect(ctx, config)
+	if err != nil {
+		return nil, nil, fmt.Errorf("a worker, which takes its credentials from its environment: %w", err)
+	}
+	if source, err = client.Reopen(ctx, o.Bounds, &o.Schema, nil); err != nil {
+		client.Close()
+	}
+	return source, client.Close, err
+}
+
+func (o *orders) newState(source rows.Source) (rows.PortableState, error) {
+	if o.Recipe.Name == sketch.Recipe {
+		return sketch.NewState(o.Recipe, source)
+	}
+	return stratify.NewState(o.Recipe)
+}
+
+// afterTask lets a test fail a bundle that has already emitted.
+var afterTask = func() error { return nil }
+
+// foldFn reads one part of the input, and emits its state by shard.
+type foldFn struct{ Dir workDir }
+
+func (f *foldFn) ProcessElement(ctx context.Context, task int, emit func(int, []byte)) error {
+	var o orders
+	if err := f.Dir.get(ctx, ordersFile, &o); err != nil {
+		return err
+	}
+	source, release, err := o.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	var state rows.State = rows.Discard{}
+	if o.Shards > 0 {
+		if state, err = o.newState(source); err != nil {
+			return err
+		}
+	}
+	// A fault in the input is an outcome, and no reason for the runner to try again.
+	outcome := rows.FoldPart(ctx, source, rows.Query{Text: o.Text, Numbers: o.Numbers, Conventions: o.Conventions, Sparse: o.Sparse}, o.Parts[task], state)
+	pieces := map[int]piece{outcomesShard: {Task: task, Outcome: outcome}}
+	if o.Shards > 0 && outcome.Failure == nil {
+		exported, err := state.(rows.PortableState).Export(o.Shards)
+		if err != nil {
+			return err
+		}
+		for shard, part := range exported {
+			pieces[shard] = piece{Task: task, State: part}
+		}
+	}
+	for shard, p := range pieces {
+		encoded, err := shards.Encode(p)
+		if err != nil {
+			return err
+		}
+		emit(shard, encoded)
+	}
+	return cmp.Or(ctx.Err(), afterTask())
+}
+
+// mergeFn merges one shard of all states. Writing the result again does no harm.
+type mergeFn struct{ Dir workDir }
+
+func (m *mergeFn) ProcessElement(ctx context.Context, shard int, next func(*[]byte) bool) (err error) {
+	var o orders
+	var state rows.PortableState
+	if shard != outcomesShard {
+		if err = m.Dir.get(ctx, ordersFile, &o); err == nil {
+			state, err = o.newState(nil)
+		}
+	}
+	seen := map[int]*rows.Outcome{}
+	for encoded := []byte(nil); err == nil && next(&encoded); {
+		var p piece
+		p, err = shards.Decode[piece](encoded)
+		if _, repeat := seen[p.Task]; !repeat && err == nil && state != nil {
+			err = state.Import(p.State)
+		}
+		seen[p.Task] = p.Outcome
+	}
+	if err != nil || state == nil {
+		return cmp.Or(err, m.Dir.put(ctx, shardFile(shard), seen))
+	}
+	merged, err := state.Export(1)
+	if err != nil {
+		return err
+	}
+	return m.Dir.put(ctx, shardFile(shard), merged[0])
+}
+
+// GobEncode uses JSON, since a gob turns a pointer to zero, such as -skip-rows 0, into nil.
+func (o orders) GobEncode() ([]byte, error) { return json.Marshal(o) }
+
+// GobDecode implements [gob.GobDecoder].
+func (o *orders) GobDecode(data []byte) error { return json.Unmarshal(data, o) }

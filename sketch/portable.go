@@ -1,0 +1,47 @@
+package sketch
+
+import (
+	"bytes"
+
+	"example.com/strata/internal/keys"
+	"example.com/strata/internal/shards"
+	"example.com/strata/rows"
+)
+
+// Recipe names the recipe of [Build]'s state.
+const Recipe = "sketch"
+
+type portablePlan struct {
+	Spec
+	IDs, Numbers []int
+}
+
+// NewState makes the state of [Build] over a source, for a worker of a [rows.Executor].
+func NewState(recipe rows.Recipe, source rows.Source) (rows.PortableState, error) {
+	settings, err := shards.Decode[portablePlan](recipe.Settings)
+	return (&plan{Spec: settings.Spec, source: source, ids: settings.IDs, numbers: settings.Numbers}).newState(), err
+}
+
+func (s *state) Export(count int) (encoded [][]byte, err error) {
+	parts := make([][]Group, count)
+	for _, group := range s.list {
+		shard := shards.Of([]byte(keys.Join(group.Key)), count)
+		parts[shard] = append(parts[shard], group)
+	}
+	for _, part := range parts {
+		var saved bytes.Buffer
+		if err := (&Table{s.Keys, s.Columns, part}).Save(&saved, nil); err != nil {
+			return nil, err
+		}
+		encoded = append(encoded, saved.Bytes())
+	}
+	return encoded, nil
+}
+
+func (s *state) Import(shard []byte) error {
+	part, _, err := Load(bytes.NewReader(shard))
+	if err != nil {
+		return err
+	}
+	return s.mergeAll(part.Groups)
+}

@@ -1,0 +1,37 @@
+package stats
+
+import "slices"
+
+// Words returns the sums as numbers, for [Moments.MergeWords] in another process of the same release.
+func (m *Moments) Words() []uint64 {
+	words := m.home.appendWords([]uint64{uint64(m.count), m.notLeast, m.greatest})
+	for w := m.far; w != nil; w = w.next {
+		words = w.appendWords(append(words, uint64(w.exponent)))
+	}
+	return words
+}
+
+func (w *window) appendWords(words []uint64) []uint64 {
+	return slices.Concat(words, w.sums[0][:], w.sums[1][:], w.squares[:])
+}
+
+func windowOf(words []uint64) window {
+	return window{[2][3]uint64{[3]uint64(words), [3]uint64(words[3:])}, [4]uint64(words[6:])}
+}
+
+// MergeWords adds the moments that the words stand for.
+func (m *Moments) MergeWords(words []uint64) {
+	other := Moments{count: int64(words[0]), notLeast: words[1], greatest: words[2], home: windowOf(words[3:])}
+	for far := range slices.Chunk(words[13:], 11) {
+		other.far = &farWindow{windowOf(far[1:]), int(far[0]), other.far}
+	}
+	m.Merge(&other)
+}
+
+// Counts returns what the counter holds, in no order, for [BandCounter.MergeCounts].
+func (c *BandCounter) Counts() Bands { return Bands{c.shift, c.appendBands(nil)} }
+
+// MergeCounts adds what another counter held.
+func (c *BandCounter) MergeCounts(counts Bands, limit int) {
+	c.Merge(&BandCounter{slots: counts.List, shift: counts.Shift}, limit)
+}

@@ -1,0 +1,111 @@
+package stratify
+
+import (
+	"math"
+
+	"example.com/strata/internal/shards"
+	"example.com/strata/rows"
+	"example.com/strata/stats"
+)
+
+// The names of the two passes' recipes.
+const (
+	MeasureRecipe = "pass1"
+	DrawRecipe    = "pass2"
+)
+
+// NewState makes the state of one of the passes, for a worker of a [rows.Executor].
+func NewState(recipe rows.Recipe) (rows.PortableState, error) {
+	if recipe.Name == MeasureRecipe {
+		spec, err := shards.Decode[Spec](recipe.Settings)
+		return newTally(&spec), err
+	}
+	design, err := LoadDesign(recipe.Settings)
+	if err != nil {
+		return nil, err
+	}
+	return design.newPickers()(), nil
+}
+
+type portableStratum struct {
+	Key     []byte
+	Missing int64
+	Moments [][]uint64
+	Bands   stats.Bands
+}
+
+type portableTally struct {
+	BandLimit int
+	Strata    []portableStratum
+}
+
+func (t *tally) Export(count int) ([][]byte, error) {
+	parts := make([]portableTally, count)
+	for i := range parts {
+		parts[i].BandLimit = t.bandLimit
+	}
+	for id := range t.table.Len() {
+		stratum := portableStratum{Key: t.table.Key(id), Missing: t.missing[id]}
+		for _, moments := range t.moments {
+			stratum.Moments = append(stratum.Moments, moments[id].Words())
+		}
+		if t.bandLimit > 1 {
+			stratum.Bands = t.bands[id].Counts()
+		}
+		part := &parts[shards.Of(stratum.Key, count)]
+		part.Strata = append(part.Strata, stratum)
+	}
+	return shards.EncodeAll(parts)
+}
+
+func (t *tally) Import(shard []byte) error {
+	part, err := shards.Decode[portableTally](shard)
+	if err != nil {
+		return err
+	}
+	t.bandLimit = min(t.bandLimit, part.BandLimit)
+	for _, stratum := range part.Strata {
+		id := t.table.Add(stratum.Key)
+		t.fit()
+		t.missing[id] += stratum.Missing
+		for j, words := range stratum.Moments {
+			t.moments[j][id].MergeWords(words)
+		}
+		if t.bandLimit > 1 {
+			t.bands[id].MergeCounts(stratum.Bands, t.bandLimit)
+		}
+	}
+	return nil
+}
+
+type portableRow struct {
+	Cell     int
+	Position int64
+	Text     []byte
+}
+
+// Export leaves out the rows whose hash is so high that, but for a chance below 10^-15, the whole
+// input has a quota's worth of lower ones. So all workers together send little more than the
+// sample. If the chance did come up, a cell would stay short, and the pass would fail.
+func (p *picker) Export(count int) ([][]byte, error) {
+	parts := make([][]portableRow, count)
+	for i := range p.cells {
+		c := &p.cells[i]
+		quota := float64(c.quota)
+		cutOff := (quota + 9*math.Sqrt(quota) + 36) / float64(c.population) * (1 << 64)
+		for _, row := range p.rows[c.first:][:c.filled] {
+			if float64(row.hash) <= cutOff {
+				parts[row.Stratum%count] = append(parts[row.Stratum%count], portableRow{i, row.position, row.Text})
+			}
+		}
+	}
+	return shards.EncodeAll(parts)
+}
+
+func (p *picker) Import(shard []byte) error {
+	part, err := shards.Decode[[]portableRow](shard)
+	for _, row := range part {
+		p.insert(&p.cells[row.Cell], row.Position, func(dst []byte) []byte { return append(dst, row.Text...) })
+	}
+	return err
+}
