@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/x/beamx"
@@ -28,6 +29,8 @@ type Executor struct {
 	Tasks, Shards int
 	// Brokers are where workers find Kafka. They take all else from their own environment.
 	Brokers []string
+	// Resubmit is how often a failed pipeline is run again, for a runner that retries nothing itself.
+	Resubmit int
 
 	// located has the parts of files once their starts are known, which takes a pipeline.
 	located map[rows.Source][]rows.Part
@@ -88,8 +91,12 @@ func (e *Executor) run(ctx context.Context, o orders) (merged [][]byte, outcomes
 	}
 	states := beam.ParDo(scope, &foldFn{dir}, beam.Reshuffle(scope, beam.CreateList(scope, tasks)))
 	beam.ParDo0(scope, &mergeFn{dir}, beam.GroupByKey(scope, states))
-	if err := beamx.Run(ctx, pipeline); err != nil {
-		return nil, nil, fmt.Errorf("the pipeline failed: %w", err)
+	err = beamx.Run(ctx, pipeline)
+	for again := 0; err != nil && ctx.Err() == nil && again < e.Resubmit; again++ {
+		err = beamx.Run(ctx, pipeline)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("the pipeline failed: %s", strings.Join(strings.Fields(err.Error()), " "))
 	}
 	var byTask map[int]*rows.Outcome
 	if err := dir.get(ctx, shardFile(outcomesShard), &byTask); err != nil {
