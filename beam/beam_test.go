@@ -93,7 +93,11 @@ func TestABundleThatFailsOnceChangesNothing(t *testing.T) {
 	}
 	defer func() { afterTask = func() error { return nil } }()
 	line := path + spec + budget + "-decimal ,"
-	same(t, "the samples", onBeam(t, "sample "+line), here(t, commands.Sample(), line))
+	retries := " -retries 1"
+	if flag.Lookup("runner").Value.String() == "flink" {
+		retries = " -retries 0" // Flink must retry the bundle itself
+	}
+	same(t, "the samples", onBeam(t, "sample "+line+retries), here(t, commands.Sample(), line))
 	if tasks.Load() <= 15 {
 		t.Errorf("%d tasks ran, so none was tried again", tasks.Load())
 	}

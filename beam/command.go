@@ -7,10 +7,8 @@ import (
 	"log"
 	"log/slog"
 	"os"
-	"strconv"
 	"strings"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/strata/internal/cli"
@@ -31,7 +29,7 @@ func Command() *urfave.Command {
 			&urfave.StringFlag{Name: "work-dir", Category: category, Usage: "a `DIRECTORY` that every worker can reach: a shared path, gs:// or s3://", DefaultText: "a temporary one, for workers on this machine"},
 			&urfave.IntFlag{Name: "tasks", Category: category, Value: 16, Usage: "cut the input into `N` tasks; a few for each core of the cluster"},
 			&urfave.IntFlag{Name: "shards", Category: category, Value: 4, Usage: "merge the states in `N` shards"},
-			&urfave.IntFlag{Name: "retries", Category: category, Value: 3, Usage: "try failed work again `N` times"},
+			&urfave.IntFlag{Name: "retries", Category: category, Value: 3, Usage: "submit a failed pipeline again `N` times"},
 			&urfave.BoolFlag{Name: "beam-log", Category: category, Usage: "print Beam's own log", DisableDefaultText: true},
 		)
 	}
@@ -48,12 +46,7 @@ Examples:
 }
 
 func newExecutor(job *cli.Job) rows.Executor {
-	e := &Executor{WorkDir: job.String("work-dir"), Tasks: max(job.Int("tasks"), 1), Shards: max(job.Int("shards"), 1), Brokers: job.Brokers}
-	beam.PipelineOptions.Set("number_of_execution_retries", strconv.Itoa(job.Int("retries")))
-	beam.PipelineOptions.Set("execution_retry_delay", "1000")
-	if runner := flag.Lookup("runner").Value.String(); runner == "" || strings.HasPrefix(strings.ToLower(runner), "prism") {
-		e.Resubmit = job.Int("retries")
-	}
+	e := &Executor{WorkDir: job.String("work-dir"), Tasks: max(job.Int("tasks"), 1), Shards: max(job.Int("shards"), 1), Resubmit: job.Int("retries"), Brokers: job.Brokers}
 	if !job.Bool("beam-log") {
 		slog.SetDefault(slog.New(slog.DiscardHandler))
 		log.SetOutput(io.Discard)

@@ -29,7 +29,7 @@ type Executor struct {
 	Tasks, Shards int
 	// Brokers are where workers find Kafka. They take all else from their own environment.
 	Brokers []string
-	// Resubmit is how often a failed pipeline is run again, for a runner that retries nothing itself.
+	// Resubmit is how often a failed pipeline is run again. Prism retries nothing itself, nor does Flink by default.
 	Resubmit int
 
 	// located has the parts of files once their starts are known, which takes a pipeline.

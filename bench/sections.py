@@ -162,7 +162,7 @@ def kafka() -> None:
         for job, cost in [
             ("csvload", fresh_topics(["csvload", small, "-topic", "TOPIC"], small)),
             ("pass1", (once(["csvload", small, "-topic", "small"]), timed(["pass1", "-input-topic", "small", "-keys", "key", "-aggr", "value"]))[1]),
-            ("pass2", timed(["pass2"])),
+            ("pass2", timed(["pass2", "-M", "1000"])),
         ]:
             row(f"`{job}`, 70,080 rows", cost, "", "", "")
         # Flink reads a partition with one task, so it gets one for each core.
