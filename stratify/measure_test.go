@@ -132,7 +132,7 @@ func TestSeveralGroupingsMatchANumericalMinimiser(t *testing.T) {
 					magnitude[group] += n * v.MeanAbs
 				}
 				for group, n := range count {
-					sum += priority * variance[group] / (n * n) / math.Pow(magnitude[group]/n, 2)
+					sum += priority * variance[group] / (n * n) / (magnitude[group] / n) / (magnitude[group] / n)
 				}
 			}
 		}

@@ -128,7 +128,7 @@ func FuzzResponses(f *testing.F) {
 		if response, err := decode[*metadata.Response](&conn{}, protocol.Metadata, frame); err == nil && len(response.Brokers)+len(response.Topics) > len(body) {
 			t.Fatal("more entries than bytes")
 		}
-		if records, aborted, err := readFetchResponse(&conn{}, frame, "", 0, 0); err == nil {
+		if records, aborted, err := readFetchResponse(&conn{}, frame, "", 0); err == nil {
 			result := &fetched{}
 			if _, _, err := result.keepCommitted(records, aborted); err == nil && result.next <= 0 {
 				t.Fatal("a fetch without progress")

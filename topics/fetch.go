@@ -53,7 +53,7 @@ func (c *Client) fetch(ctx context.Context, topic string, partition int32, offse
 				return err
 			}
 			*into = fetched{frame: frame, batches: into.batches[:0], from: offset, next: offset}
-			records, aborted, err := readFetchResponse(link, frame, topic, partition, offset)
+			records, aborted, err := readFetchResponse(link, frame, topic, partition)
 			if err != nil {
 				return err
 			}
@@ -80,7 +80,7 @@ func describeOffset(topic string, partition int, offset int64) string {
 }
 
 // readFetchResponse reads version 11, for one partition, leaving the records where they are.
-func readFetchResponse(link *conn, frame []byte, topic string, partition int32, offset int64) (records []byte, aborted []abortedTransaction, err error) {
+func readFetchResponse(link *conn, frame []byte, topic string, partition int32) (records []byte, aborted []abortedTransaction, err error) {
 	c := &cursor{data: frame[frameHeader:]}
 	throttle := int32(c.int(4))
 	link.throttle(throttle)

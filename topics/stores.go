@@ -77,7 +77,8 @@ func (p Properties) material(storePassword, keyPassword string, names ...string)
 		if value == "" {
 			continue
 		}
-		data, err := []byte(pemBoundary.Replace(value)), error(nil)
+		var err error
+		data := []byte(pemBoundary.Replace(value))
 		if strings.HasSuffix(name, ".location") {
 			if data, err = os.ReadFile(value); err != nil {
 				return nil, err

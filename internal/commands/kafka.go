@@ -157,7 +157,7 @@ func pass2(job *cli.Job) error {
 		return err
 	}
 	var design bytes.Buffer
-	if err := sample.Design.Save(&design); err != nil {
+	if err := sample.Save(&design); err != nil {
 		return err
 	}
 	result := topics.Result{Count: len(sample.Rows), AppendMessage: sample.AppendRow, Schema: sample.SampleSchema(), Input: bounds, Design: design.Bytes()}

@@ -90,7 +90,7 @@ func (d *drawing) draw(statistics *stratify.Statistics, source rows.Source) (*st
 		group.Go(func() error { return samplefile.Write(job.Ctx(), d.out, sample, d.format, d.types) })
 	}
 	if d.design != nil {
-		group.Go(func() error { return sample.Design.Save(d.design) })
+		group.Go(func() error { return sample.Save(d.design) })
 	}
 	if d.report != nil {
 		group.Go(func() error { return report.Write(job.Ctx(), d.report, report.Content{Plan: plan, Sample: sample}) })

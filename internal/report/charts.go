@@ -68,8 +68,8 @@ func (c chart) render() (template.URL, error) {
 	return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(portable)), err
 }
 
-func (c *chart) dots(points plotter.XYs, shape draw.GlyphDrawer, tint color.Color, radius vg.Length) *plotter.Scatter {
-	scatter := &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: tint, Radius: radius, Shape: shape}}
+func (c *chart) dots(points plotter.XYs, tint color.Color, radius vg.Length) *plotter.Scatter {
+	scatter := &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: tint, Radius: radius, Shape: draw.CircleGlyph{}}}
 	if len(points) > 0 {
 		c.Add(scatter)
 	}
@@ -161,7 +161,7 @@ func allocationChart(f *stratify.Forecast) chart {
 		for _, group := range groups {
 			points = append(points, plotter.XY{X: float64(f.Rows[group]), Y: float64(f.Drawn[group])})
 		}
-		c.dots(points, draw.CircleGlyph{}, faint, 2)
+		c.dots(points, faint, 2)
 		least, most := points[0].X, points[len(points)-1].X
 		c.line(plotter.XYs{{X: least, Y: least * drawn / rows}, {X: most, Y: most * drawn / rows}}, orange, 1.2, 4, 3)
 		logarithmic(&c.X)
@@ -174,7 +174,7 @@ func allocationChart(f *stratify.Forecast) chart {
 		c.line(plotter.XYs{{X: 0, Y: float64(-i)}, {X: float64(f.Drawn[group]), Y: float64(-i)}}, blue, 9)
 		points = append(points, plotter.XY{X: float64(f.Rows[group]) * drawn / rows, Y: float64(-i)})
 	}
-	c.dots(points, draw.CircleGlyph{}, orange, 3)
+	c.dots(points, orange, 3)
 	c.nameRows(groupNames(f.Grouping, groups))
 	return c
 }
@@ -207,7 +207,7 @@ func estimateChart(f *stratify.Forecast, j int, column string, estimates []stats
 			c.line(plotter.XYs{{X: low, Y: y}, {X: high, Y: y}}, tint, width)
 		}
 		if !math.IsNaN(value) {
-			c.dots(plotter.XYs{{X: value, Y: y}}, draw.CircleGlyph{}, tint, radius)
+			c.dots(plotter.XYs{{X: value, Y: y}}, tint, radius)
 		}
 	}
 	c.line(plotter.XYs{{X: 0, Y: 0.6}, {X: 0, Y: 0.4 - float64(len(groups))}}, color.Black, 0.7)
@@ -236,7 +236,7 @@ func curveChart(plan *stratify.Plan, own stratify.CurvePoint) chart {
 		c.line(worst, drawColors[kind], 0.8, 3, 3)
 		c.Legend.Add(string(kind), c.line(typical, drawColors[kind], 1.8))
 	}
-	c.dots(add(nil, own.Rows, own.Mean), draw.CircleGlyph{}, color.Black, 3.5)
+	c.dots(add(nil, own.Rows, own.Mean), color.Black, 3.5)
 	logarithmic(&c.X)
 	logarithmic(&c.Y)
 	return c

@@ -45,7 +45,7 @@ func (r *rewriter) estimate(query node) {
 	}
 	e := &estimation{rewriter: r, sample: r.samples[index], index: index, query: query}
 	name := e.sample.name
-	if e.aggregates, r.err = r.Engine.aggregates(); r.mode.NoEstimates {
+	if e.aggregates, r.err = r.aggregates(); r.mode.NoEstimates {
 		r.fail("%s gives estimates, which would depend on what PostgreSQL pushes down; use %[1]s%s and weigh by _weight", name, rowsSuffix)
 	}
 	if query["sample"] != nil || from["sample"] != nil || len(list(from, "column_name_alias")) > 0 {

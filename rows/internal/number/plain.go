@@ -85,7 +85,7 @@ func parseRun(data []byte, spans []Span, mark byte, known Known, out []float64) 
 				return i
 			}
 		}
-		if !known.Mark && decimals > 0 && !(known.Open && readsBothWays(int(size-decimals-1), int(decimals), data[begin])) {
+		if !known.Mark && decimals > 0 && (!known.Open || !readsBothWays(int(size-decimals-1), int(decimals), data[begin])) {
 			return i
 		}
 		out[i] = math.Float64frombits(math.Float64bits(value) | uint64(negative)<<63)
