@@ -91,14 +91,18 @@ type parquetReader struct {
 	file    *file
 	group   int
 	columns []parquetColumn
-	from    int64 // the first row in view, within the group
+	texts   []*parquetText // by field; they outlive a row group
+	from    int64          // the first row in view, within the group
 	count   int
 	text    []byte
 	err     error
+
+	// ballast is never touched. It keeps Arrow's garbage from starting a collection every millisecond.
+	ballast []byte
 }
 
 type parquetColumn struct {
-	reader *pqarrow.ColumnReader
+	read   func(count int) (arrow.Array, error)
 	values arrow.Array
 	next   int64 // the row after values
 }
@@ -116,6 +120,9 @@ func (r *parquetReader) Read(ctx context.Context, split Split) error {
 	r.sink.passEnd(Cursor{Row: start.Row + size})
 	r.sink.AddFingerprint(Mix(uint64(size), start.Row))
 	r.columns = make([]parquetColumn, len(r.file.dialect.order))
+	if len(r.texts) < len(r.file.parquet.fields) {
+		r.texts, r.ballast = make([]*parquetText, len(r.file.parquet.fields)), make([]byte, 32<<20)
+	}
 	for r.from = 0; r.from < size; r.from += parquetWindow {
 		r.count = int(min(parquetWindow, size-r.from))
 		err := r.sink.emit(&frame{table: r, firstPosition: start.Row + r.from, base: firstRow + r.from})
@@ -143,23 +150,52 @@ func (r *parquetReader) column(index int) arrow.Array {
 
 func (r *parquetReader) advance(c *parquetColumn, field int) (err error) {
 	defer recoverParquet(&err)
-	if c.reader == nil {
-		if c.reader, err = r.file.parquet.reader.GetFieldReader(r.ctx, field, r.file.parquet.leaves, []int{r.group}); err != nil {
+	if c.read == nil {
+		if c.read, err = r.open(field); err != nil {
 			return err
 		}
 	}
-	chunks, err := c.reader.NextBatch(parquetWindow)
-	if err != nil {
+	if c.values, err = c.read(parquetWindow); err != nil {
 		return err
 	}
-	if want := min(parquetWindow, r.from+int64(r.count)-c.next); int64(chunks.Len()) != want || len(chunks.Chunks()) != 1 {
-		return errors.New("damaged Parquet data: a column is shorter than its row group")
+	if int64(c.values.Len()) != min(parquetWindow, r.from+int64(r.count)-c.next) {
+		return errShortColumn
 	}
-	c.values, c.next = chunks.Chunk(0), c.next+parquetWindow
+	c.next += parquetWindow
 	if text, ok := c.values.(*array.String); ok && !r.sink.validator.Valid(text.ValueBytes()) {
 		return errors.New("a string column is not UTF-8")
 	}
 	return nil
+}
+
+var errShortColumn = errors.New("damaged Parquet data: a column is shorter than its row group")
+
+func (r *parquetReader) open(field int) (read func(count int) (arrow.Array, error), err error) {
+	p := r.file.parquet
+	if leaf := p.reader.Manifest.Fields[field]; leaf.IsLeaf() && p.fields[field].Type.ID() == arrow.STRING {
+		column, err := p.reader.ParquetReader().RowGroup(r.group).Column(leaf.ColIndex)
+		if err != nil {
+			return nil, err
+		}
+		if pages, ok := column.(*pqfile.ByteArrayColumnChunkReader); ok {
+			if r.texts[field] == nil {
+				r.texts[field] = &parquetText{}
+			}
+			r.texts[field].pages = pages
+			return r.texts[field].next, nil
+		}
+	}
+	reader, err := p.reader.GetFieldReader(r.ctx, field, p.leaves, []int{r.group})
+	return func(count int) (arrow.Array, error) {
+		chunks, err := reader.NextBatch(int64(count))
+		if err != nil {
+			return nil, err
+		}
+		if len(chunks.Chunks()) != 1 {
+			return nil, errShortColumn
+		}
+		return chunks.Chunk(0), nil
+	}, err
 }
 
 func (r *parquetReader) rowCount() int { return r.count }

@@ -40,15 +40,15 @@ func TestTopicsGiveWhatFilesGive(t *testing.T) {
 		text += fmt.Sprintf("k%d;g%d;%d.%03d;%d,5;\"two\nlines\"\n", i%3, i%2, 1+i%7, i%1000, i%11)
 	}
 	path, j := testkit.File(t, "in.csv", text+"k1;g1;-9999;x;\n"), newJobs(kafkatest.New(t))
-	run(t, CSVLoad(), j.load+"-na -9999", path).OK(t)
-	want := run(t, Stats(), spec+"-na -9999 -json", path).OK(t).Out
+	run(t, CSVLoad(), j.load+"-decimal , -na -9999", path).OK(t)
+	want := run(t, Stats(), spec+"-decimal , -na -9999 -json", path).OK(t).Out
 	if got := run(t, Pass1(), j.first+spec+"-json").OK(t, "1 bad row").Out; got != want || run(t, Cat(), j.ip+j.statistics).OK(t).Out != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
-	if run(t, Pass2(), j.second+budget).OK(t).Out != run(t, Sample(), spec+budget+"-na -9999", path).OK(t).Out {
+	if run(t, Pass2(), j.second+budget).OK(t).Out != run(t, Sample(), spec+budget+"-decimal , -na -9999", path).OK(t).Out {
 		t.Error("the samples differ")
 	}
-	if run(t, Plan(), j.ip+"-M 60 -aggr-topic "+j.statistics).OK(t).Out != run(t, Plan(), spec+"-M 60 -na -9999", path).OK(t).Out {
+	if run(t, Plan(), j.ip+"-M 60 -aggr-topic "+j.statistics).OK(t).Out != run(t, Plan(), spec+"-M 60 -decimal , -na -9999", path).OK(t).Out {
 		t.Error("the plans differ")
 	}
 }
