@@ -142,9 +142,9 @@ func (p *plan) bytesAt(count int64) (total int64) {
 		case KindBloom:
 			total += int64(bloomBytes(c.Size))
 		case KindHLL:
-			total += min(8*count, 1<<c.LgK)
+			total += min(8*count, 1<<c.LgK) + min(8*count, waitingBytes)
 		case KindKLL:
-			total += int64(4*c.K) + min(4*count, int64(12*c.K))
+			total += int64(4*c.K) + min(4*count, int64(12*c.K)) + min(4*count, waitingBytes)
 		case KindTheta:
 			total += min(64*count, 16<<c.LgK)
 		case KindTuple:

@@ -2,24 +2,46 @@ package sketch
 
 import (
 	"math"
+	"slices"
 
 	"github.com/apache/datasketches-go/hll"
 )
 
 // An HLL counts distinct items in 2^(LgK−1) bytes, with a standard error of 1.04/√2^LgK.
 type HLL struct {
-	// sketch has a byte for each register, which is quicker; the stored form has four bits.
-	sketch hll.HllSketch
-	buffer [8]byte
+	// fed has a byte for each register, which is quicker; the stored form has four bits.
+	fed hll.HllSketch
+	// waiting integers are fed together, so that the registers stay in the cache.
+	waiting []byte
 }
 
 func newHLL(lgK int) (Sketch, error) {
 	sketch, err := hll.NewHllSketch(lgK, hll.TgtHllTypeHll8)
-	return &HLL{sketch: sketch}, err
+	return &HLL{fed: sketch}, err
 }
 
 // Add implements [Set].
-func (h *HLL) Add(item Item) { _ = h.sketch.UpdateSlice(item.hashed(&h.buffer)) } // only a damaged sketch fails
+func (h *HLL) Add(item Item) {
+	if item.Bytes != nil {
+		_ = h.fed.UpdateSlice(item.Bytes) // only a damaged sketch fails
+		return
+	}
+	var buffer [8]byte
+	if h.waiting = append(h.waiting, item.hashed(&buffer)...); len(h.waiting) == waitingBytes {
+		h.sketch()
+	}
+}
+
+// sketch returns the library's sketch, with every item in it.
+func (h *HLL) sketch() hll.HllSketch {
+	if len(h.waiting) > 0 {
+		for item := range slices.Chunk(h.waiting, 8) {
+			_ = h.fed.UpdateSlice(item)
+		}
+		h.waiting = h.waiting[:0]
+	}
+	return h.fed
+}
 
 func unite(a, b hll.HllSketch, kind hll.TgtHllType) (hll.HllSketch, error) {
 	union, err := hll.NewUnion(a.GetLgConfigK())
@@ -40,9 +62,9 @@ func (h *HLL) Merge(other Sketch) error {
 	if err != nil {
 		return err
 	}
-	united, err := unite(h.sketch, same.sketch, hll.TgtHllTypeHll8)
+	united, err := unite(h.sketch(), same.sketch(), hll.TgtHllTypeHll8)
 	if err == nil {
-		h.sketch = united
+		h.fed = united
 	}
 	return err
 }
@@ -50,13 +72,13 @@ func (h *HLL) Merge(other Sketch) error {
 // Distinct implements [Set]. A sketch that was never merged has a running estimate, which
 // depends on the order of the items; a union with itself goes by the registers alone.
 func (h *HLL) Distinct() Interval {
-	s := must(unite(h.sketch, h.sketch, hll.TgtHllTypeHll8))
+	s := must(unite(h.sketch(), h.sketch(), hll.TgtHllTypeHll8))
 	return Interval{must(s.GetEstimate()), must(s.GetLowerBound(deviations)), must(s.GetUpperBound(deviations))}
 }
 
 // Bytes implements [Sketch].
 func (h *HLL) Bytes() ([]byte, error) {
-	small, err := unite(h.sketch, h.sketch, hll.TgtHllTypeHll4)
+	small, err := unite(h.sketch(), h.sketch(), hll.TgtHllTypeHll4)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +97,7 @@ func decodeHLL(data []byte) (Sketch, error) {
 	if sketch, err = unite(sketch, sketch, hll.TgtHllTypeHll8); err != nil {
 		return nil, err
 	}
-	h := &HLL{sketch: sketch}
+	h := &HLL{fed: sketch}
 	if _, err := h.Bytes(); err != nil || math.IsNaN(h.Distinct().High) {
 		return nil, errMalformed
 	}
