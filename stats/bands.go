@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"example.com/strata/internal/large"
 )
 
 // MaxBands is the most bands that a stratum has.
@@ -169,7 +171,7 @@ func (c *BandCounter) rebuild(list []Band, size int) {
 	if size == len(c.slots) {
 		clear(c.slots)
 	} else {
-		c.slots = make([]Band, size)
+		c.slots = large.Make[Band](size)
 	}
 	c.used, c.slotShift = 0, uint8(64-bits.TrailingZeros(uint(size)))
 	for _, band := range list {

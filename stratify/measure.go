@@ -161,7 +161,7 @@ func (t *tally) foldKeys() *tally {
 
 func (t *tally) strata() []Stratum {
 	order, names := keys.Order(t.table.Len(), t.table.Key), t.table.Strings()
-	strata, more := make([]Stratum, len(order)), len(t.moments)-1
+	strata, more := large.Make[Stratum](len(order)), len(t.moments)-1
 	others := make([]stats.Summary, len(order)*more)
 	parallel.Ranges(len(order), func(from, to int) {
 		var summarizer stats.Summarizer

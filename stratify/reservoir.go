@@ -84,7 +84,7 @@ func (p *Plan) eachQuota(random *rand.Rand, visit func(stratum int, quotas []quo
 func newReservoir(p *Plan, seed uint64) *reservoir {
 	random := newRandom(seed)
 	r := &reservoir{key: random.Uint64(), banded: p.Budget.Draw != stats.Plain}
-	r.strata, r.cells, r.rows = large.Make[stratumCells](len(p.Strata)), make([]cell, 0, len(p.Strata)), make([]Row, 0, p.Rows())
+	r.strata, r.cells, r.rows = large.Make[stratumCells](len(p.Strata)), large.Make[cell](len(p.Strata))[:0], large.Make[Row](int(p.Rows()))[:0]
 	p.eachQuota(random, func(c int, quotas []quota) {
 		s := &r.strata[c]
 		s.first, s.shift = uint32(len(r.cells)), p.Strata[c].Shift()

@@ -6,20 +6,16 @@ import "unsafe"
 // cacheBytes is about what one core's caches hold.
 const cacheBytes = 512 << 10
 
-// Make returns a zeroed slice that is meant to be read before it is written. It writes it first:
-// otherwise each page faults twice, and the second fault interrupts every other core.
+// Make returns a zeroed slice whose pages have been written. A page that is read first, if only by
+// the garbage collector, faults twice, and the second fault interrupts every other core.
 func Make[T any](length int) []T {
 	s := make([]T, length)
-	touch(s)
-	return s
-}
-
-//go:noinline
-func touch[T any](s []T) {
-	var zero T
-	for i := 0; i < len(s); i += max(1, int(2048/unsafe.Sizeof(zero))) {
-		s[i] = zero
+	// As bytes, since a write barrier would read what a pointer's write replaces.
+	memory := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(length)*unsafe.Sizeof(s[0]))
+	for i := 0; i < len(memory); i += 4096 {
+		memory[i] = 0
 	}
+	return s
 }
 
 // Grow makes room for more elements. It doubles, where append would copy a large slice five
@@ -28,17 +24,15 @@ func Grow[T any](s []T, more int) []T {
 	if len(s)+more <= cap(s) {
 		return s
 	}
-	return append(make([]T, 0, max(2*cap(s), len(s)+more)), s...)
+	return append(Make[T](max(2*cap(s), len(s)+more))[:0], s...)
 }
 
-// Extend returns s with at least that length, as [Make] would make its new part.
+// Extend returns s with at least that length.
 func Extend[T any](s []T, length int) []T {
 	if length <= len(s) {
 		return s
 	}
-	extended := Grow(s, length-len(s))[:length]
-	touch(extended[len(s):])
-	return extended
+	return Grow(s, length-len(s))[:length]
 }
 
 // Prefetch starts to bring the elements at those indexes into the cache, if the table is too
