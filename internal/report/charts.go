@@ -68,12 +68,11 @@ func (c chart) render() (template.URL, error) {
 	return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(portable)), err
 }
 
-func (c *chart) dots(points plotter.XYs, tint color.Color, radius vg.Length) *plotter.Scatter {
+func (c *chart) dots(points plotter.XYs, tint color.Color, radius vg.Length) {
 	scatter := &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: tint, Radius: radius, Shape: draw.CircleGlyph{}}}
 	if len(points) > 0 {
 		c.Add(scatter)
 	}
-	return scatter
 }
 
 func (c *chart) line(points plotter.XYs, tint color.Color, width vg.Length, dashes ...vg.Length) *plotter.Line {
