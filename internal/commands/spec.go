@@ -25,7 +25,7 @@ func specFlags() []urfave.Flag {
 		&urfave.StringFlag{Name: "group-weights", Usage: "a CSV `FILE` of key columns and a weight, which gives groups priorities"},
 		&urfave.BoolFlag{Name: "fold-keys", Usage: "merge keys that differ only in case or outer spaces", DisableDefaultText: true},
 		&urfave.IntFlag{Name: "max-strata", Category: cli.InputCategory, Value: stratify.DefaultMaxStrata,
-			Usage: "refuse more than `N` strata; each takes about 200 bytes in each worker"},
+			Usage: "refuse more than `N` strata; each takes about 400 bytes in each worker"},
 	}
 }
 
