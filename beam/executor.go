@@ -57,7 +57,7 @@ func (e *Executor) Fold(ctx context.Context, source rows.Source, q rows.Query) (
 	if err != nil {
 		return nil, nil, err
 	}
-	o.Text, o.Numbers, o.Conventions, o.Sparse, o.Recipe = q.Text, q.Numbers, q.Conventions, q.Sparse, q.Recipe
+	o.Text, o.Numbers, o.Key, o.Conventions, o.Sparse, o.Recipe = q.Text, q.Numbers, q.Key, q.Conventions, q.Sparse, q.Recipe
 	return e.run(ctx, o)
 }
 

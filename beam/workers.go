@@ -33,11 +33,11 @@ type orders struct {
 	Brokers []string
 	Schema  rows.Schema
 
-	Parts         []rows.Part
-	Text, Numbers []int
-	Conventions   []rows.Convention
-	Sparse        bool
-	Recipe        rows.Recipe
+	Parts              []rows.Part
+	Text, Numbers, Key []int
+	Conventions        []rows.Convention
+	Sparse             bool
+	Recipe             rows.Recipe
 	// Shards is 0 if only the outcomes are wanted.
 	Shards int
 }
@@ -106,7 +106,7 @@ func (f *foldFn) ProcessElement(ctx context.Context, task int, emit func(int, []
 		}
 	}
 	// A fault in the input is an outcome, and no reason for the runner to try again.
-	outcome := rows.FoldPart(ctx, source, rows.Query{Text: o.Text, Numbers: o.Numbers, Conventions: o.Conventions, Sparse: o.Sparse}, o.Parts[task], state)
+	outcome := rows.FoldPart(ctx, source, rows.Query{Text: o.Text, Numbers: o.Numbers, Key: o.Key, Conventions: o.Conventions, Sparse: o.Sparse}, o.Parts[task], state)
 	pieces := map[int]piece{outcomesShard: {Task: task, Outcome: outcome}}
 	if o.Shards > 0 && outcome.Failure == nil {
 		exported, err := state.(rows.PortableState).Export(o.Shards)

@@ -2,7 +2,6 @@ package rows
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -10,16 +9,16 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 )
 
-// batchRows keeps a batch's buffers within the first-level cache.
-const batchRows = 1024
+// BatchRows is the most rows in a batch. It keeps the buffers within the first-level cache.
+const BatchRows = 1024
 
 // TextPadding is the spare capacity of the bytes that [Batch.Text] returns, so that a state
 // can load whole words at the end of a value.
 const TextPadding = 32
 
 // A Batch is an Arrow record with the text columns of the query, as strings, followed by its
-// number columns, as float64. Its memory belongs to the reader and is reused: a state must
-// copy what it keeps beyond [State.Add].
+// number columns, as float64, and its key, as binary. Its memory belongs to the reader and is
+// reused: a state must copy what it keeps beyond [State.Add].
 type Batch struct {
 	arrow.Record
 	batcher   *batcher
@@ -32,12 +31,26 @@ type Batch struct {
 // Text returns the buffers of the i-th text column: row r is data[offsets[r]:offsets[r+1]].
 func (b *Batch) Text(i int) (offsets []int32, data []byte) {
 	buffers := b.Column(i).Data().Buffers()
-	return arrow.Int32Traits.CastFromBytes(buffers[1].Bytes()), buffers[2].Bytes()
+	offsets = arrow.Int32Traits.CastFromBytes(buffers[1].Bytes())
+	return offsets, buffers[2].Bytes()[:offsets[len(offsets)-1]]
+}
+
+// KeySeparator stands between the values of a key. It never occurs in UTF-8, so different
+// values cannot join to the same key.
+const KeySeparator = 0xff
+
+// Keys is like [Batch.Text] for the values of [Query.Key], joined by [KeySeparator].
+// Without such columns, every key is empty.
+func (b *Batch) Keys() (offsets []int32, data []byte) {
+	if len(b.batcher.texts) == b.batcher.textCount {
+		return make([]int32, b.NumRows()+1), make([]byte, 0, TextPadding)
+	}
+	return b.Text(int(b.NumCols()) - 1)
 }
 
 // Numbers returns the values of the i-th number column. A missing value is null, and NaN.
 func (b *Batch) Numbers(i int) []float64 {
-	return b.Column(len(b.batcher.texts) + i).(*array.Float64).Float64Values()
+	return b.Column(b.batcher.textCount + i).(*array.Float64).Float64Values()
 }
 
 // NumbersAt returns the i-th number column's values in some rows, given in rising order, of a
@@ -77,6 +90,12 @@ func (b *Batch) AppendRow(dst []byte, row int) []byte {
 	return b.frame.appendRow(dst, b.frameRow(row))
 }
 
+// Progress returns about what share of the source comes before the batch.
+func (b *Batch) Progress() float64 {
+	sink := b.batcher.sink
+	return float64(sink.index) / float64(sink.fold.source.SplitCount())
+}
+
 // Place returns where a row is, for [Source.Describe].
 func (b *Batch) Place(row int) Place { return Place{b.frame.part, b.frame.offset(b.frameRow(row))} }
 
@@ -89,21 +108,19 @@ func (b *Batch) frameRow(row int) int {
 
 // A batcher builds one worker's batches.
 type batcher struct {
-	sink    *Sink
-	schema  *arrow.Schema
-	texts   []textColumn
-	numbers []numberColumn
-	arrays  []arrow.Array
+	sink   *Sink
+	schema *arrow.Schema
+	// texts has the query's textCount text columns, and then its key, if it has one.
+	texts     []textColumn
+	textCount int
+	numbers   []numberColumn
+	arrays    []arrow.Array
+	// full serves every full batch without nulls, since their buffers are the same.
+	full    arrow.Record
 	batch   Batch
 	spans   []span
 	dropped []bool
 	kept    []int32
-}
-
-type textColumn struct {
-	column  int
-	offsets []int32
-	data    []byte
 }
 
 func (b *batcher) init(sink *Sink) {
@@ -111,7 +128,7 @@ func (b *batcher) init(sink *Sink) {
 	var fields []arrow.Field
 	for _, column := range query.Text {
 		fields = append(fields, arrow.Field{Name: names[column], Type: arrow.BinaryTypes.String})
-		b.texts = append(b.texts, textColumn{column: column, offsets: make([]int32, batchRows+1)})
+		b.texts = append(b.texts, newTextColumn(column))
 	}
 	for i, column := range query.Numbers {
 		if !query.Sparse {
@@ -119,32 +136,60 @@ func (b *batcher) init(sink *Sink) {
 		}
 		b.numbers = append(b.numbers, newNumberColumn(sink.schema, query, i, names[column]))
 	}
+	if b.textCount = len(b.texts); len(query.Key) > 0 {
+		b.texts = append(b.texts, newTextColumn(query.Key...))
+		fields = append(fields, arrow.Field{Name: "key", Type: arrow.BinaryTypes.Binary})
+	}
 	b.sink, b.schema = sink, arrow.NewSchema(fields, nil)
-	b.spans, b.dropped = make([]span, batchRows), make([]bool, batchRows)
-	b.batch = Batch{batcher: b, positions: make([]int64, batchRows)}
+	b.spans, b.dropped = make([]span, BatchRows), make([]bool, BatchRows)
+	b.batch = Batch{batcher: b, positions: make([]int64, BatchRows)}
 }
 
-func (b *batcher) build(f *frame, from, count int) *Batch {
+func (b *batcher) build(f *frame, from, count int) (*Batch, error) {
 	f.part = b.sink.split.Part
-	eager := b.numbers[:b.schema.NumFields()-len(b.texts)]
+	eager := b.numbers
+	if b.sink.fold.query.Sparse {
+		eager = nil
+	}
 	kept := b.readNumbers(eager, f, from, count)
 	length := count
 	if kept != nil {
 		length = len(kept)
 	}
-	b.arrays = b.arrays[:0]
 	for i := range b.texts {
-		spans := b.spans[:count]
-		data := f.fields(b.texts[i].column, from, spans)
-		b.arrays = append(b.arrays, b.texts[i].array(data, keep(spans, kept)))
+		if moved, err := b.texts[i].read(f, from, count, kept); err != nil {
+			return nil, b.sink.errorAt(f.base, "%w", err)
+		} else if moved {
+			b.full = nil
+		}
 	}
+	isFull := length == BatchRows
 	for i := range eager {
-		column := &eager[i]
-		b.arrays = append(b.arrays, column.array(keep(column.values[:count], kept)))
+		keep(eager[i].values[:count], kept)
+		isFull = isFull && !eager[i].anyMissing
 	}
-	b.batch.Record = array.NewRecord(b.schema, b.arrays, int64(length))
+	if b.batch.Record = b.full; !isFull || b.full == nil {
+		b.batch.Record = b.newRecord(eager, length)
+	}
+	if isFull {
+		b.full = b.batch.Record
+	}
 	b.batch.frame, b.batch.from, b.batch.kept = f, from, kept
-	return &b.batch
+	return &b.batch, nil
+}
+
+func (b *batcher) newRecord(numbers []numberColumn, length int) arrow.Record {
+	b.arrays = b.arrays[:0]
+	for i := range b.textCount {
+		b.arrays = append(b.arrays, b.texts[i].array(arrow.BinaryTypes.String, length))
+	}
+	for i := range numbers {
+		b.arrays = append(b.arrays, numbers[i].array(numbers[i].values[:length]))
+	}
+	if len(b.texts) > b.textCount {
+		b.arrays = append(b.arrays, b.texts[b.textCount].array(arrow.BinaryTypes.Binary, length))
+	}
+	return array.NewRecord(b.schema, b.arrays, int64(length))
 }
 
 // readNumbers parses the number columns, and returns the rows to keep, or nil for all.
@@ -162,7 +207,7 @@ func (b *batcher) readNumbers(columns []numberColumn, f *frame, from, count int)
 	if !anyDropped {
 		return nil
 	}
-	b.kept = slices.Grow(b.kept[:0], batchRows)
+	b.kept = slices.Grow(b.kept[:0], BatchRows)
 	for row, dropped := range b.dropped[:count] {
 		if !dropped {
 			b.kept = append(b.kept, int32(row))
@@ -182,41 +227,10 @@ func keep[T any](values []T, kept []int32) []T {
 	return values[:len(kept)]
 }
 
-// pack copies the spans of source end to end. No bounds are checked in the loop: data has room
-// for all of source, whose spans do not overlap, and both have padding for the fixed moves.
-func (c *textColumn) pack(source []byte, spans []span) []byte {
-	if len(c.data) < len(source)+2*TextPadding {
-		c.data = make([]byte, len(source)+len(source)/4+2*TextPadding)
-	}
-	from, to := unsafe.Pointer(unsafe.SliceData(source)), unsafe.Pointer(&c.data[0])
-	offsets, at := c.offsets[1:][:len(spans)], uint32(0)
-	for i, s := range spans {
-		size := s.End - s.Begin
-		for done := uint32(0); ; done += 32 {
-			source, target := (*[2][16]byte)(unsafe.Add(from, s.Begin+done)), (*[2][16]byte)(unsafe.Add(to, at+done))
-			target[0] = source[0]
-			target[1] = source[1]
-			if size <= done+32 {
-				break
-			}
-		}
-		at += size
-		offsets[i] = int32(at)
-	}
-	return c.data[:at]
-}
-
-func (c *textColumn) array(source []byte, spans []span) arrow.Array {
-	data := c.pack(source, spans)
-	offsetBytes := arrow.Int32Traits.CastToBytes(c.offsets[:len(spans)+1])
-	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(offsetBytes), memory.NewBufferBytes(data)}
-	return array.NewStringData(array.NewData(arrow.BinaryTypes.String, len(spans), buffers, nil, 0, 0))
-}
-
 func (c *numberColumn) array(values []float64) arrow.Array {
 	buffers, nulls := []*memory.Buffer{nil, memory.NewBufferBytes(arrow.Float64Traits.CastToBytes(values))}, 0
 	if c.anyMissing {
-		bitutil.SetBitsTo(c.validity[:], 0, batchRows, true)
+		bitutil.SetBitsTo(c.validity[:], 0, BatchRows, true)
 		for i, value := range values {
 			if value != value {
 				bitutil.ClearBit(c.validity[:], i)

@@ -59,8 +59,9 @@ func plainDialect(delimiter byte, width int) dialect {
 type csvTable struct {
 	dialect
 	scanner *csvscan.Scanner
-	data    []byte
-	found   findings
+	// data is the rows, followed by the text of fields that had to be rewritten.
+	data  []byte
+	found findings
 	// standard says that rows without quotes are standard CSV as they stand.
 	standard bool
 }
@@ -89,17 +90,18 @@ func (t *csvTable) findings() *findings { return &t.found }
 
 func (t *csvTable) rowCount() int { return len(t.scanner.Starts) }
 
-func (t *csvTable) fields(column, from int, out []span) []byte {
+func (t *csvTable) fields(column, from int, out []span) ([]byte, int) {
 	field, width := t.order[column], len(t.order)
 	ends := t.scanner.Ends[from*width:]
-	// A field lies between the end of the one before, or the row's start, and its own end.
-	before, step, gap := t.scanner.Starts[from:], 1, uint32(0)
 	if field > 0 {
-		before, step, gap = ends[field-1:], width, 1
+		between(out, ends[field-1:], width)
+	} else {
+		for i, start := range t.scanner.Starts[from:][:len(out)] {
+			out[i] = span{Begin: start, End: ends[i*width]}
+		}
 	}
-	strided(out, before, step, gap, ends[field:], width)
 	if !t.scanner.Quoted {
-		return t.data
+		return t.data, len(t.data)
 	}
 	data, escaped := t.data, t.scanner.Escaped
 	for i, s := range out {
@@ -109,25 +111,27 @@ func (t *csvTable) fields(column, from int, out []span) []byte {
 		}
 		out[i] = span{Begin: s.Begin + quoted, End: s.End - quoted}
 		if escaped && quoted == 1 && bytes.IndexByte(data[s.Begin+1:s.End-1], '"') >= 0 {
-			// Text with escapes is rewritten after the rows.
 			begin := len(data)
 			data = csvscan.AppendUnquoted(data, data[s.Begin:s.End])
 			out[i] = span{Begin: uint32(begin), End: uint32(len(data))}
 		}
 	}
-	data = padded(data)
-	t.data = data[:len(t.data)]
-	return data
+	t.data = padded(data)
+	return t.data, len(t.data)
 }
 
-// strided sets out[i] to the span from begins[i·beginStep] + gap to ends[i·endStep].
+// between sets out[i] to the span between the separators at ends[i·step] and the next.
 //
 //go:noinline
-func strided(out []span, begins []uint32, beginStep int, gap uint32, ends []uint32, endStep int) {
-	_, _ = begins[(len(out)-1)*beginStep], ends[(len(out)-1)*endStep] // the loop's only bounds checks
-	begin, end := unsafe.Pointer(&begins[0]), unsafe.Pointer(&ends[0])
-	for i := range out {
-		out[i] = span{Begin: *(*uint32)(unsafe.Add(begin, 4*i*beginStep)) + gap, End: *(*uint32)(unsafe.Add(end, 4*i*endStep))}
+func between(out []span, ends []uint32, step int) {
+	_ = ends[(len(out)-1)*step+1] // the loop's only bounds check
+	// Both offsets move as one word.
+	gap := span{Begin: 1}
+	first, words, addend := unsafe.Pointer(&ends[0]), unsafe.Slice((*uint64)(unsafe.Pointer(&out[0])), len(out)), *(*uint64)(unsafe.Pointer(&gap))
+	at := 0
+	for i := range words {
+		words[i] = *(*uint64)(unsafe.Add(first, at)) + addend
+		at += 4 * step
 	}
 }
 

@@ -167,7 +167,15 @@ func (f *Files) Split(index int) Split {
 }
 
 // NewReader implements [Source].
-func (f *Files) NewReader(sink *Sink) Reader {
+func (f *Files) NewReader(sink *Sink) Reader { return f.newReader(sink) }
+
+// A fileReader needs no sink to fetch rows.
+type fileReader interface {
+	Reader
+	fetcher
+}
+
+func (f *Files) newReader(sink *Sink) fileReader {
 	if f.schema.Format == Parquet {
 		return &parquetReader{files: f, sink: sink}
 	}

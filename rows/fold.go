@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"sync"
@@ -23,6 +24,8 @@ type OrderedState interface {
 type Query struct {
 	// Text and Numbers are column indexes. A batch holds them in that order.
 	Text, Numbers []int
+	// Key lists columns that a batch holds as one, after all others; see [Batch.Keys].
+	Key []int
 	// Conventions are those that an earlier fold found for Numbers, or nil to find them.
 	Conventions []Convention
 	// Sparse leaves the numbers out of the batches, for [Batch.NumbersAt] to read where they are
@@ -34,10 +37,14 @@ type Query struct {
 	Reject func(*RowError) error
 	// Progress receives the share of splits done. It may be called concurrently.
 	Progress func(done float64)
+	// Index, if set, is filled for [Index.Fetch]. It must cover the source, and Remote must be nil.
+	Index *Index
 	// Remote, if set, runs the fold on other machines, which make their states by Recipe.
 	Remote Executor
 	Recipe Recipe
 }
+
+func (q *Query) workers() int { return cmp.Or(max(q.Workers, 0), runtime.GOMAXPROCS(0)) }
 
 // A Tally identifies a set of rows. Tallies of disjoint sets add up.
 type Tally struct {
@@ -120,11 +127,8 @@ func Fold[S State](ctx context.Context, source Source, q Query, newState func() 
 }
 
 func foldHere[S State](ctx context.Context, source Source, q Query, newState func() S) ([]S, []*Outcome, error) {
-	if q.Workers <= 0 {
-		q.Workers = runtime.GOMAXPROCS(0)
-	}
 	run := newFold(source, q, Part{0, source.SplitCount(), &Cursor{}})
-	states := make([]S, max(1, min(q.Workers, source.SplitCount())))
+	states := make([]S, max(1, min(q.workers(), source.SplitCount())))
 	outcomes := make([]*Outcome, len(states))
 	var group sync.WaitGroup
 	for i := range states {

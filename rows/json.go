@@ -28,7 +28,7 @@ type jsonTable struct {
 }
 
 func newJSONTable(schema *Schema, query Query) *jsonTable {
-	t := &jsonTable{schema: schema, wanted: slices.Concat(query.Text, query.Numbers)}
+	t := &jsonTable{schema: schema, wanted: slices.Concat(query.Text, query.Numbers, query.Key)}
 	slices.Sort(t.wanted)
 	t.wanted = slices.Compact(t.wanted)
 	var paths []string
@@ -94,7 +94,7 @@ func (t *jsonTable) findings() *findings { return &t.found }
 
 func (t *jsonTable) rowCount() int { return len(t.lines) }
 
-func (t *jsonTable) fields(column, from int, out []span) []byte {
+func (t *jsonTable) fields(column, from int, out []span) ([]byte, int) {
 	data, slot := t.data, slices.Index(t.wanted, column)
 	for i := range out {
 		s := t.spans[(from+i)*len(t.wanted)+slot]
@@ -106,9 +106,8 @@ func (t *jsonTable) fields(column, from int, out []span) []byte {
 		data = jsonscan.AppendText(data, data[s.Begin:s.End])
 		out[i] = span{Begin: uint32(begin), End: uint32(len(data))}
 	}
-	data = padded(data)
-	t.data = data[:len(t.data)]
-	return data
+	t.data = padded(data)
+	return t.data, len(t.data)
 }
 
 func (t *jsonTable) raw(row int) ([]byte, int) {

@@ -15,7 +15,7 @@ import (
 // A numberTable has columns that are stored as numbers and need no parsing.
 type numberTable interface {
 	// numbers fills out, with NaN for null, unless the column has to be read as text.
-	numbers(column, from int, out []float64) bool
+	numbers(column, from int, out []float64) (anyMissing, ok bool)
 }
 
 // A numberColumn parses one column for one worker, and gathers evidence of its convention.
@@ -34,11 +34,11 @@ type numberColumn struct {
 
 	values     []float64
 	anyMissing bool
-	validity   [batchRows / 8]byte
+	validity   [BatchRows / 8]byte
 }
 
 func newNumberColumn(schema *Schema, query Query, i int, name string) numberColumn {
-	c := numberColumn{column: query.Numbers[i], name: name, rules: schema.Rules, typed: schema.Hint.Typed, values: make([]float64, batchRows)}
+	c := numberColumn{column: query.Numbers[i], name: name, rules: schema.Rules, typed: schema.Hint.Typed, values: make([]float64, BatchRows)}
 	c.strict, c.mark = schema.Rules.Decimal != "", presumedMark(schema)
 	if query.Conventions != nil {
 		c.mark = query.Conventions[i].Decimal[0]
@@ -60,11 +60,14 @@ func presumedMark(schema *Schema) byte {
 // It returns their values, and calls drop for each bad row.
 func (c *numberColumn) read(f *frame, from int, spans []span, picked []int32, drop func(row int, reason string)) []float64 {
 	values := c.values[:len(spans)]
-	c.anyMissing = false
-	if typed, ok := f.table.(numberTable); ok && typed.numbers(c.column, from, values) {
-		values, c.anyMissing = keep(values, picked), true
+	typed, isTyped := f.table.(numberTable)
+	if c.anyMissing = false; isTyped {
+		c.anyMissing, isTyped = typed.numbers(c.column, from, values)
+	}
+	if isTyped {
+		values = keep(values, picked)
 	} else {
-		data := f.fields(c.column, from, spans)
+		data, _ := f.fields(c.column, from, spans)
 		spans = keep(spans, picked)
 		values = values[:len(spans)]
 		number.ParsePlain(data, spans, c.mark, &c.known, values, func(i int) {

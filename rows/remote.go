@@ -25,7 +25,8 @@ type Recipe struct {
 }
 
 // An Executor runs a fold elsewhere. It calls [FoldPart] for ranges of splits that cover the
-// source, and returns their outcomes in order, with their states merged shard by shard.
+// source, and returns their outcomes in order, with their states merged shard by shard. Its
+// workers need the query's Text, Numbers, Key, Conventions and Sparse.
 type Executor func(ctx context.Context, source Source, q Query) (shards [][]byte, outcomes []*Outcome, err error)
 
 // A Cursor is where a split's rows start in its file, and how many rows come before.

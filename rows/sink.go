@@ -29,9 +29,9 @@ type span = number.Span
 // A table is a run of well-formed rows that a reader has indexed.
 type table interface {
 	rowCount() int
-	// fields sets out to the text of one column from row from on. The returned buffer has
-	// spare capacity for wide loads, and is valid until the next call.
-	fields(column, from int, out []span) []byte
+	// fields sets out to the text of one column from row from on. Data has spare capacity for
+	// wide loads, and lasts as long as the batch. The spans' sizes add up to no more than room.
+	fields(column, from int, out []span) (data []byte, room int)
 	// appendRow appends all columns as standard CSV.
 	appendRow(dst []byte, row int) []byte
 	// raw returns the row as it was written, and its offset in the table.
@@ -136,8 +136,11 @@ func (s *Sink) emit(f *frame) error {
 	if s.abandoned() {
 		return context.Canceled
 	}
-	for from := 0; from < f.rowCount(); from += batchRows {
-		batch := s.batcher.build(f, from, min(batchRows, f.rowCount()-from))
+	for from := 0; from < f.rowCount(); from += BatchRows {
+		batch, err := s.batcher.build(f, from, min(BatchRows, f.rowCount()-from))
+		if err != nil {
+			return err
+		}
 		s.report.Rows += batch.NumRows()
 		if err := s.state.Add(batch); err != nil {
 			return err

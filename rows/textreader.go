@@ -66,6 +66,7 @@ func (r *textReader) Read(_ context.Context, split Split) error {
 		size = r.scan(start, split.End)
 	}
 	r.sink.passEnd(Cursor{Offset: start + int64(size), Row: from.Row + int64(r.table.rowCount())})
+	r.sink.indexStart(Cursor{start, from.Row})
 	if size == 0 {
 		return nil
 	}
@@ -77,10 +78,14 @@ func (r *textReader) use(f *file) {
 		return
 	}
 	r.file = f
-	if r.sink.schema.Format == CSV {
+	switch {
+	case r.files.schema.Format == CSV:
 		r.table = newCSVTable(f.dialect)
-	} else if r.table == nil {
-		r.table = newJSONTable(r.sink.schema, r.sink.fold.query)
+	case r.table != nil:
+	case r.sink == nil:
+		r.table = newJSONTable(&r.files.schema, Query{})
+	default:
+		r.table = newJSONTable(&r.files.schema, r.sink.fold.query)
 	}
 }
 
@@ -184,6 +189,9 @@ func (r *textReader) deliver(data []byte, start, firstRow int64) error {
 		}
 	}
 	sink.AddFingerprint(Mix(xxh3.Hash(data), start^int64(sink.split.Part)<<48))
+	if index := sink.fold.query.Index; index != nil {
+		index.addText(sink.index, r.table, data)
+	}
 	if err := sink.accept(found, data, func(offset int) int64 { return start + int64(offset) }); err != nil {
 		return err
 	}

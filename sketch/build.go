@@ -37,7 +37,7 @@ type plan struct {
 
 func newPlan(ctx context.Context, source rows.Source, spec Spec, query rows.Query) (p *plan, err error) {
 	p = &plan{Spec: Spec{slices.Clone(spec.Keys), slices.Clone(spec.Columns), cmp.Or(spec.MaxBytes, DefaultMaxBytes)}, source: source, query: query}
-	p.query.Text, p.query.Numbers = nil, nil
+	p.query.Text, p.query.Numbers, p.query.Key = nil, nil, nil
 	read := func(name *string, list *[]int) int {
 		var found []int
 		if err == nil {
@@ -48,7 +48,7 @@ func newPlan(ctx context.Context, source rows.Source, spec Spec, query rows.Quer
 		return len(*list) - 1
 	}
 	for i := range p.Keys {
-		read(&p.Keys[i], &p.query.Text)
+		read(&p.Keys[i], &p.query.Key)
 	}
 	p.ids, p.numbers = make([]int, len(p.Columns)), make([]int, len(p.Columns))
 	for i := range p.Columns {
@@ -162,7 +162,7 @@ func (s *state) reserve(bytes int64) error {
 }
 
 func (s *state) Add(batch *rows.Batch) (err error) {
-	groups := s.finder.Find(&s.index, batch, len(s.Keys), func(key []byte, _ int) (id int32) {
+	groups := s.finder.Find(&s.index, batch, func(key []byte) (id int32) {
 		if err == nil {
 			err = s.reserve(s.bytesAt(0))
 		}

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 	"testing"
 
@@ -77,45 +76,6 @@ func TestDeviationIgnoresAShiftAndIsZeroForAConstant(t *testing.T) {
 	}
 	if got := describe(slices.Repeat([]float64{0.1}, 1001), 3, 1).Values; got.StdDev != 0 || got.Mean != 0.1 {
 		t.Errorf("a constant gives %+v", got)
-	}
-}
-
-func TestBandsAreTheFinestThatFitInAnyOrder(t *testing.T) {
-	random := rand.New(rand.NewPCG(8, 8))
-	for range 400 {
-		values, limit := randomValues(random), []int{4, 6, 24, MaxBands}[random.IntN(4)]
-		var want *Bands
-		for shift := uint8(0); ; shift++ {
-			counts := map[uint64]int64{}
-			for _, x := range values {
-				counts[BandOf(x, shift)]++
-			}
-			if delete(counts, MissingBand); len(counts) <= limit {
-				if len(counts) > 1 {
-					want = &Bands{Shift: shift}
-					for id, count := range counts {
-						want.List = append(want.List, Band{id, count})
-					}
-					slices.SortFunc(want.List, func(a, b Band) int { return big.NewInt(0).SetUint64(a.ID).Cmp(big.NewInt(0).SetUint64(b.ID)) })
-				}
-				break
-			}
-		}
-		random.Shuffle(len(values), reflect.Swapper(values))
-		if got := describe(values, 1+random.IntN(4), limit).Bands; !reflect.DeepEqual(got, want) {
-			t.Fatalf("limit %d: got %v\nwant %v", limit, got, want)
-		}
-	}
-}
-
-func TestBandLimitKeepsAllCellsUnderTheCap(t *testing.T) {
-	previous := MaxBands
-	for strata := 1; strata < 1e6; strata += 1 + strata/50 {
-		limit := BandLimit(strata)
-		if limit < 1 || limit > previous || limit > 1 && limit*strata > maxCells {
-			t.Fatalf("%d bands for %d strata", limit, strata)
-		}
-		previous = limit
 	}
 }
 

@@ -33,5 +33,9 @@ func (c *BandCounter) Counts() Bands { return Bands{c.shift, c.appendBands(nil)}
 
 // MergeCounts adds what another counter held.
 func (c *BandCounter) MergeCounts(counts Bands, limit int) {
-	c.Merge(&BandCounter{slots: counts.List, shift: counts.Shift}, limit)
+	other := BandCounter{shift: counts.Shift}
+	for _, band := range counts.List {
+		other.slots = append(other.slots, bandSlot{tag: tagOf(band.ID), count: band.Count})
+	}
+	c.Merge(&other, limit)
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+	"slices"
 )
 
 // A Summary describes the values that a column has in one stratum. Without values it is zero.
@@ -22,6 +23,21 @@ func (s Summary) CV() float64 {
 		return 0
 	}
 	return s.StdDev / s.MeanAbs
+}
+
+// RoughCV is a quick guess at [Summary.CV]. It passes over extremely large and small values.
+func (m *Moments) RoughCV() float64 {
+	rough := func(words []uint64) (sum float64) {
+		for _, word := range slices.Backward(words) {
+			sum = sum*(1<<64) + float64(word)
+		}
+		return sum
+	}
+	positive, negative := rough(m.home.sums[0][:]), rough(m.home.sums[1][:])
+	if positive+negative == 0 {
+		return 0
+	}
+	return math.Sqrt(max(rough(m.home.squares[:])*float64(m.count)-(positive-negative)*(positive-negative), 0)) / (positive + negative)
 }
 
 // Summary rounds the sums. For many moments, a [Summarizer] is quicker.

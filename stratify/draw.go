@@ -17,12 +17,17 @@ import (
 // Draw is pass 2. It reads source again and keeps, in each cell of each stratum, the rows with
 // the smallest keyed hash of their position. It fails with [rows.ErrChanged] unless source has
 // the rows that pass 1 read. Memory follows the sample's size, whatever the number of workers.
+//
+// If pass 1 was told of this draw by [Run.Next], it mostly knows those rows, and only they are read.
 func (p *Plan) Draw(ctx context.Context, source rows.Source, seed uint64, run Run) (*Sample, error) {
 	if err := CheckColumns(&p.Schema); err != nil {
 		return nil, err
 	}
 	if p.Rows() > math.MaxUint32 {
 		return nil, fmt.Errorf("a sample is held in memory, and can have up to %d rows", math.MaxUint32)
+	}
+	if sample, err := p.drawFromShortlist(ctx, source, seed, run); sample != nil || err != nil {
+		return sample, err
 	}
 	aggregates := 1
 	if p.Report.Bad > 0 {
@@ -46,7 +51,11 @@ func (p *Plan) Draw(ctx context.Context, source rows.Source, seed uint64, run Ru
 	if err := p.replay(ctx, source, query, func() rows.State { return newPicker() }); err != nil {
 		return nil, err
 	}
-	return newPicker().sample(p, seed)
+	drawn := newPicker().reservoir
+	if !drawn.isFull() {
+		return nil, errOtherRows
+	}
+	return drawn.sample(p, seed), nil
 }
 
 // newPickers returns what makes pickers that share one reservoir.
@@ -103,14 +112,13 @@ func CheckColumns(schema *rows.Schema) error {
 
 // An index finds the strata of pass 1 by key.
 type index struct {
-	spec  *Spec
 	table keys.Table
 	// folded holds the strata by folded key, if keys are folded.
 	folded keys.Table
 }
 
 func (s *Statistics) newIndex() *index {
-	x := &index{spec: &s.Spec}
+	x := &index{}
 	x.table.Reserve(len(s.Strata))
 	var key []byte
 	for i := range s.Strata {
@@ -133,7 +141,7 @@ func (x *index) newFinder() *strataFinder { return &strataFinder{index: x} }
 
 func (f *strataFinder) find(batch *rows.Batch) ([]int32, error) {
 	var err error
-	ids := f.finder.Find(&f.table, batch, len(f.spec.Keys), func(key []byte, _ int) int32 {
+	ids := f.finder.Find(&f.table, batch, func(key []byte) int32 {
 		f.scratch = keys.AppendFolded(f.scratch[:0], string(key))
 		id := f.folded.Find(f.scratch)
 		if id < 0 {

@@ -30,7 +30,16 @@ func Measure(ctx context.Context, source rows.Source, spec Spec, run Run) (*Stat
 			return nil, err
 		}
 	}
-	states, report, err := rows.Fold(ctx, source, query, func() *tally { return newTally(&spec) })
+	if run.Remote == nil && !spec.NoBands && run.Next.suitsShortlist() {
+		query.Index = rows.NewIndex(source)
+	}
+	states, report, err := rows.Fold(ctx, source, query, func() *tally {
+		t := newTally(&spec)
+		if query.Index != nil {
+			t.shortlist = newShortlist(run, query.Index)
+		}
+		return t
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +55,12 @@ func Measure(ctx context.Context, source rows.Source, spec Spec, run Run) (*Stat
 	if spec.FoldKeys {
 		total = total.foldKeys()
 	}
-	s := &Statistics{Spec: spec, Schema: *source.Schema(), Report: *report, Strata: total.strata()}
+	order := keys.Order(total.table.Len(), total.table.Key)
+	s := &Statistics{Spec: spec, Schema: *source.Schema(), Report: *report, Strata: total.strata(order)}
+	if total.shortlist != nil {
+		s.shortlist = make(chan *shortlist, 1)
+		s.shortlist <- total.shortlist.finish(order, total.bands)
+	}
 	return s, s.computeGammas()
 }
 
@@ -60,6 +74,7 @@ type tally struct {
 	moments   [][]stats.Moments
 	bands     []stats.BandCounter
 	bandLimit int
+	shortlist *shortlist // nil unless the draw is known, and small enough
 }
 
 func newTally(spec *Spec) *tally {
@@ -71,22 +86,29 @@ func newTally(spec *Spec) *tally {
 }
 
 func (t *tally) Add(batch *rows.Batch) error {
-	ids := t.finder.Find(&t.table, batch, len(t.spec.Keys), func(key []byte, _ int) int32 { return t.table.Add(key) })
+	ids := t.finder.Find(&t.table, batch, func(key []byte) int32 { return t.table.Add(key) })
 	t.fit()
 	for j, moments := range t.moments {
 		large.Prefetch(moments, ids)
 		stats.AddMoments(moments, ids, batch.Numbers(j))
 	}
 	values := batch.Numbers(0)
-	if t.bandLimit > 1 {
-		stats.AddBands(t.bands, ids, values, t.bandLimit)
+	var hashes []uint64
+	if t.shortlist != nil {
+		hashes = t.shortlist.add(ids, values, batch.Positions())
 	}
-	if batch.Column(len(t.spec.Keys)).NullN() > 0 {
+	if t.bandLimit > 1 {
+		stats.AddTickets(t.bands, ids, values, hashes, t.bandLimit)
+	}
+	if batch.Column(0).NullN() > 0 {
 		for i, x := range values {
 			if x != x {
 				t.missing[ids[i]]++
 			}
 		}
+	}
+	if t.shortlist != nil && t.shortlist.isFull() && !t.shortlist.prune(t, batch.Progress()) {
+		t.shortlist = nil
 	}
 	return t.checkLimit()
 }
@@ -101,7 +123,10 @@ func (t *tally) fit() {
 	if t.bandLimit = min(t.bandLimit, stats.BandLimit(count)); t.bandLimit > 1 {
 		t.bands = large.Extend(t.bands, count)
 	} else {
-		t.bands = nil
+		t.bands, t.shortlist = nil, nil
+	}
+	if t.shortlist != nil {
+		t.shortlist.fit(count)
 	}
 }
 
@@ -113,22 +138,30 @@ func (t *tally) checkLimit() error {
 }
 
 func (t *tally) merge(other *tally) {
-	t.absorb(other, t.table.AddAll(&other.table))
+	t.absorb(other, t.table.AddAll(&other.table), parallel.Ranges)
 }
 
-// absorb adds the strata of other to those of t with the given numbers.
-func (t *tally) absorb(other *tally, ids []int32) {
+// absorb adds the strata of other to those of t with the given numbers. If no number repeats,
+// ranges may work in parallel.
+func (t *tally) absorb(other *tally, ids []int32, ranges func(count int, work func(from, to int))) {
 	t.bandLimit = min(t.bandLimit, other.bandLimit)
-	t.fit()
-	for from, into := range ids {
-		t.missing[into] += other.missing[from]
-		for j, moments := range t.moments {
-			moments[into].Merge(&other.moments[j][from])
-		}
-		if t.bandLimit > 1 {
-			t.bands[into].Merge(&other.bands[from], t.bandLimit)
-		}
+	if t.fit(); other.shortlist == nil {
+		t.shortlist = nil
+	} else if t.shortlist != nil {
+		t.shortlist.absorb(other.shortlist, ids)
 	}
+	ranges(len(ids), func(from, to int) {
+		for id := from; id < to; id++ {
+			into := ids[id]
+			t.missing[into] += other.missing[id]
+			for j, moments := range t.moments {
+				moments[into].Merge(&other.moments[j][id])
+			}
+			if t.bandLimit > 1 {
+				t.bands[into].Merge(&other.bands[id], t.bandLimit)
+			}
+		}
+	})
 	*other = tally{}
 }
 
@@ -155,12 +188,15 @@ func (t *tally) foldKeys() *tally {
 		}
 		merged.table.Add([]byte(keys.Join(values)))
 	}
-	merged.absorb(t, ids)
+	if t.shortlist != nil {
+		merged.shortlist = &shortlist{index: t.shortlist.index, key: t.shortlist.key}
+	}
+	merged.absorb(t, ids, func(count int, work func(from, to int)) { work(0, count) })
 	return merged
 }
 
-func (t *tally) strata() []Stratum {
-	order, names := keys.Order(t.table.Len(), t.table.Key), t.table.Strings()
+func (t *tally) strata(order []int32) []Stratum {
+	names := t.table.Strings()
 	strata, more := large.Make[Stratum](len(order)), len(t.moments)-1
 	others := make([]stats.Summary, len(order)*more)
 	parallel.Ranges(len(order), func(from, to int) {

@@ -15,6 +15,7 @@ type picker struct {
 	finder *strataFinder
 	sparse bool
 
+	hashes         []uint64
 	candidates     []int32
 	values         []float64
 	targets, slots []uint32 // each candidate's cell, and the row that it would replace
@@ -28,48 +29,57 @@ func (p *picker) Add(batch *rows.Batch) error {
 	if err != nil {
 		return err
 	}
-	large.Prefetch(p.strata, ids)
-	positions := batch.Positions()
-	p.candidates = slices.Grow(p.candidates[:0], len(ids))
-	candidates := p.withinStratum(ids, positions, p.candidates[:len(ids)])
-	candidates = p.withinCell(batch, ids, positions, candidates)
-	p.warm(p.targets)
-	for i, row := range candidates {
-		p.offer(&p.strata[ids[row]], &p.cells[p.targets[i]], batch, int(row), positions[row])
+	p.hashes = hashesOf(p.hashes, p.key, batch.Positions())
+	candidates := p.withinStratum(ids, p.hashes)
+	var values []float64
+	switch {
+	case !p.banded:
+		values = p.valuesAt(nil, candidates)
+	case p.sparse:
+		values = batch.NumbersAt(0, candidates)
+	default:
+		values = p.valuesAt(batch.Numbers(0), candidates)
 	}
+	p.pick(ids, p.hashes, candidates, values, batch.AppendRow)
 	return nil
 }
 
-func below(hash uint64, limit uint32) int {
-	if uint32(hash>>limitShift) < limit {
-		return 1
+// valuesAt returns the candidates' values. In a plain draw they are zero, and so in one band.
+func (p *picker) valuesAt(all []float64, candidates []int32) []float64 {
+	p.values = slices.Grow(p.values[:0], len(candidates))[:len(candidates)]
+	if p.banded {
+		for i, row := range candidates {
+			p.values[i] = all[row]
+		}
 	}
-	return 0
+	return p.values
+}
+
+// pick offers the candidates, which have those values, to their cells.
+func (p *picker) pick(ids []int32, hashes []uint64, candidates []int32, values []float64, appendRow func(dst []byte, row int) []byte) {
+	candidates = p.withinCell(ids, hashes, candidates, values)
+	p.warm(p.targets)
+	for i, row := range candidates {
+		p.offer(&p.strata[ids[row]], &p.cells[p.targets[i]], hashes[row], func(dst []byte) []byte { return appendRow(dst, int(row)) })
+	}
 }
 
 //go:noinline
-func (r *reservoir) withinStratum(ids []int32, positions []int64, candidates []int32) []int32 {
-	strata, key, count := r.strata, r.key, 0
-	positions = positions[:len(ids)]
+func (p *picker) withinStratum(ids []int32, hashes []uint64) []int32 {
+	large.Prefetch(p.strata, ids)
+	p.candidates = slices.Grow(p.candidates[:0], len(ids))
+	strata, candidates, count := p.strata, p.candidates[:len(ids)], 0
+	hashes = hashes[:len(ids)]
 	for i, id := range ids {
 		candidates[count] = int32(i)
-		count += below(hash(key, positions[i]), strata[id].limit.Load())
+		count += below(hashes[i], strata[id].limit.Load())
 	}
 	return candidates[:count]
 }
 
 // withinCell also sets p.targets.
-func (p *picker) withinCell(batch *rows.Batch, ids []int32, positions []int64, candidates []int32) []int32 {
-	p.values, p.targets = slices.Grow(p.values[:0], len(candidates))[:len(candidates)], p.targets[:0]
-	values := p.values // all zero in a plain draw, which makes one band of them
-	if p.banded && p.sparse {
-		values = batch.NumbersAt(0, candidates)
-	} else if p.banded {
-		all := batch.Numbers(0)
-		for i, row := range candidates {
-			values[i] = all[row]
-		}
-	}
+func (p *picker) withinCell(ids []int32, hashes []uint64, candidates []int32, values []float64) []int32 {
+	p.targets = p.targets[:0]
 	for _, row := range candidates {
 		p.targets = append(p.targets, p.strata[ids[row]].first)
 	}
@@ -84,7 +94,7 @@ func (p *picker) withinCell(batch *rows.Batch, ids []int32, positions []int64, c
 			at += size / 2 & -uint32(atMost(bands[at+size/2], band))
 		}
 		candidates[count], targets[count] = row, at
-		count += atMost(bands[at]^band, 0) & below(hash(p.key, positions[row]), p.cells[at].limit.Load())
+		count += atMost(bands[at]^band, 0) & below(hashes[row], p.cells[at].limit.Load())
 	}
 	p.targets = targets[:count]
 	return candidates[:count]
@@ -111,10 +121,10 @@ func (p *picker) warm(cells []uint32) {
 	large.Prefetch(p.rows, p.slots)
 }
 
-func (p *picker) offer(s *stratumCells, c *cell, batch *rows.Batch, row int, position int64) {
+func (p *picker) offer(s *stratumCells, c *cell, hash uint64, appendRow func(dst []byte) []byte) {
 	c.mutex.Lock()
 	before := c.limit.Load()
-	changed := p.insert(c, position, func(dst []byte) []byte { return batch.AppendRow(dst, row) })
+	changed := p.insert(c, hash, appendRow)
 	c.mutex.Unlock()
 	// Two workers may each leave the stratum's limit to the other, so it is also renewed now and then.
 	if p.offers++; changed && before >= s.limit.Load() || p.offers%64 == 0 {
@@ -127,8 +137,8 @@ func (p *picker) offer(s *stratumCells, c *cell, batch *rows.Batch, row int, pos
 }
 
 // insert reports whether the cell's limit has fallen.
-func (p *picker) insert(c *cell, position int64, appendRow func(dst []byte) []byte) bool {
-	heap, hash := p.rows[c.first:][:c.quota], hash(p.key, position)
+func (p *picker) insert(c *cell, hash uint64, appendRow func(dst []byte) []byte) bool {
+	heap := p.rows[c.first:][:c.quota]
 	target := &heap[0]
 	if c.filled < c.quota {
 		target = &heap[c.filled]
@@ -139,7 +149,7 @@ func (p *picker) insert(c *cell, position int64, appendRow func(dst []byte) []by
 	if len(p.text) > cap(target.Text) {
 		target.Text = p.allocate(len(p.text))
 	}
-	target.Text, target.hash, target.position = append(target.Text[:0], p.text...), hash, position
+	target.Text, target.hash = append(target.Text[:0], p.text...), hash
 	if c.filled < c.quota {
 		if c.filled++; c.filled < c.quota {
 			return false

@@ -79,9 +79,9 @@ func (t *tally) Import(shard []byte) error {
 }
 
 type portableRow struct {
-	Cell     int
-	Position int64
-	Text     []byte
+	Cell int
+	Hash uint64
+	Text []byte
 }
 
 // Export leaves out the rows whose hash is so high that, but for a chance below 10^-15, the whole
@@ -95,7 +95,7 @@ func (p *picker) Export(count int) ([][]byte, error) {
 		cutOff := (quota + 9*math.Sqrt(quota) + 36) / float64(c.population) * (1 << 64)
 		for _, row := range p.rows[c.first:][:c.filled] {
 			if float64(row.hash) <= cutOff {
-				parts[row.Stratum%count] = append(parts[row.Stratum%count], portableRow{i, row.position, row.Text})
+				parts[row.Stratum%count] = append(parts[row.Stratum%count], portableRow{i, row.hash, row.Text})
 			}
 		}
 	}
@@ -105,7 +105,7 @@ func (p *picker) Export(count int) ([][]byte, error) {
 func (p *picker) Import(shard []byte) error {
 	part, err := shards.Decode[[]portableRow](shard)
 	for _, row := range part {
-		p.insert(&p.cells[row.Cell], row.Position, func(dst []byte) []byte { return append(dst, row.Text...) })
+		p.insert(&p.cells[row.Cell], row.Hash, func(dst []byte) []byte { return append(dst, row.Text...) })
 	}
 	return err
 }

@@ -2,8 +2,6 @@ package stratify
 
 import (
 	"cmp"
-	"encoding/binary"
-	"math"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
@@ -46,14 +44,6 @@ type cell struct {
 	population           int64
 }
 
-const limitShift = 33
-
-func newRandom(seed uint64) *rand.Rand {
-	var key [32]byte
-	binary.LittleEndian.PutUint64(key[:], seed)
-	return rand.New(rand.NewChaCha8(key))
-}
-
 // A quota is how many rows are drawn from one band of a stratum.
 type quota struct {
 	stats.Band
@@ -82,8 +72,8 @@ func (p *Plan) eachQuota(random *rand.Rand, visit func(stratum int, quotas []quo
 }
 
 func newReservoir(p *Plan, seed uint64) *reservoir {
-	random := newRandom(seed)
-	r := &reservoir{key: random.Uint64(), banded: p.Budget.Draw != stats.Plain}
+	random, key := newDrawRandom(seed)
+	r := &reservoir{key: key, banded: p.Budget.Draw != stats.Plain}
 	r.strata, r.cells, r.rows = large.Make[stratumCells](len(p.Strata)), large.Make[cell](len(p.Strata))[:0], large.Make[Row](int(p.Rows()))[:0]
 	p.eachQuota(random, func(c int, quotas []quota) {
 		s := &r.strata[c]
@@ -91,13 +81,13 @@ func newReservoir(p *Plan, seed uint64) *reservoir {
 		if !r.banded {
 			s.shift = 64
 		}
-		s.limit.Store(math.MaxUint32)
+		s.limit.Store(noLimit)
 		for _, q := range quotas {
 			if q.rows == 0 {
 				continue
 			}
 			r.cells = append(large.Grow(r.cells, 1), cell{first: uint32(len(r.rows)), quota: uint32(q.rows), population: q.Count})
-			r.cells[len(r.cells)-1].limit.Store(math.MaxUint32)
+			r.cells[len(r.cells)-1].limit.Store(noLimit)
 			r.bands = append(large.Grow(r.bands, 1), q.ID)
 			s.count++
 			for range q.rows {
@@ -109,29 +99,29 @@ func newReservoir(p *Plan, seed uint64) *reservoir {
 	return r
 }
 
-// hash is the SplitMix64 generator's output at a position. It is one-to-one, so rows never tie.
-func hash(key uint64, position int64) uint64 {
-	x := key + uint64(position)*0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
-}
-
-func (r *reservoir) sample(p *Plan, seed uint64) (*Sample, error) {
+func (r *reservoir) isFull() bool {
 	for i := range r.cells {
 		if c := &r.cells[i]; c.filled < c.quota {
-			return nil, errOtherRows
+			return false
 		}
 	}
+	return true
+}
+
+// sample puts the rows in order, which ends their use as heaps.
+func (r *reservoir) sample(p *Plan, seed uint64) *Sample {
 	s := &Sample{Design: Design{Plan: p, Seed: seed}, Rows: r.rows}
 	starts := p.starts()
 	parallel.Ranges(len(p.Sizes), func(from, to int) {
 		for c := from; c < to; c++ {
 			drawn := s.Rows[starts[c]:starts[c+1]]
+			for i := range drawn {
+				drawn[i].position = positionOf(r.key, drawn[i].hash)
+			}
 			slices.SortFunc(drawn, func(a, b Row) int { return cmp.Compare(a.position, b.position) })
 		}
 	})
-	return s, nil
+	return s
 }
 
 // starts returns the first sample row of each stratum, and the total.

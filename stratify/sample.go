@@ -91,7 +91,7 @@ func (s *Sample) Values(ctx context.Context) ([][]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	query.Text = nil
+	query.Key = nil
 	values := make(valueColumns, len(query.Numbers))
 	for j := range values {
 		values[j] = make([]float64, len(s.Rows))

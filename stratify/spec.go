@@ -9,7 +9,7 @@ import (
 	"example.com/strata/rows"
 )
 
-// DefaultMaxStrata is the default of [Spec.MaxStrata]. Each worker of pass 1 needs about 200
+// DefaultMaxStrata is the default of [Spec.MaxStrata]. Each worker of pass 1 needs about 400
 // bytes for a stratum, and 110 more for each further aggregate.
 const DefaultMaxStrata = 5_000_000
 
@@ -55,6 +55,15 @@ type Run struct {
 	Progress func(done float64)
 	// Remote, if set, runs the pass on other machines.
 	Remote rows.Executor
+	// Next, if set, tells [Measure] which draw will follow. From files, that draw can then mostly
+	// read its rows alone, and not all the input again.
+	Next *NextDraw
+}
+
+// A NextDraw has what will be given to [Statistics.Plan] and [Plan.Draw].
+type NextDraw struct {
+	Budget Budget
+	Seed   uint64
 }
 
 // resolve returns the spec with the source's own column names, and with every grouping listed.
@@ -169,7 +178,7 @@ func (s *Spec) query(schema *rows.Schema, aggregates int, run Run) (rows.Query, 
 		if err != nil {
 			return q, err
 		}
-		q.Text = append(q.Text, column)
+		q.Key = append(q.Key, column)
 	}
 	for _, aggregate := range s.Aggregates[:aggregates] {
 		column, err := schema.Find(aggregate.Column)

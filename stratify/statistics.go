@@ -19,6 +19,9 @@ type Statistics struct {
 	Strata []Stratum
 	// Gamma is γ, the sum of all γi.
 	Gamma float64
+
+	// shortlist, which may be nil, holds what the first draw takes over.
+	shortlist chan *shortlist
 }
 
 // A Stratum is the rows that share one value of every key.

@@ -34,7 +34,7 @@ func measureFiles(job *cli.Job, spec stratify.Spec) (*rows.Files, *stratify.Stat
 	if err != nil {
 		return nil, nil, err
 	}
-	statistics, err := measure(job, files, cli.DescribeFiles(files), spec)
+	statistics, err := measure(job, files, cli.DescribeFiles(files), spec, nil)
 	return files, statistics, err
 }
 
@@ -63,7 +63,7 @@ Examples:
 			if err := stratify.CheckColumns(files.Schema()); err != nil {
 				return err
 			}
-			statistics, err := measure(job, files, cli.DescribeFiles(files), spec)
+			statistics, err := measure(job, files, cli.DescribeFiles(files), spec, &stratify.NextDraw{Budget: d.budget, Seed: d.seed})
 			if err != nil {
 				return err
 			}

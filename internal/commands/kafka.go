@@ -65,7 +65,7 @@ func pass1(job *cli.Job) error {
 	if err != nil {
 		return err
 	}
-	statistics, err := measure(job, source, "the topic "+input, spec)
+	statistics, err := measure(job, source, "the topic "+input, spec, nil)
 	if err != nil {
 		return err
 	}

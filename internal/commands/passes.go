@@ -15,7 +15,7 @@ import (
 )
 
 // measure runs pass 1 and says what it read.
-func measure(job *cli.Job, source rows.Source, name string, spec stratify.Spec) (*stratify.Statistics, error) {
+func measure(job *cli.Job, source rows.Source, name string, spec stratify.Spec, next *stratify.NextDraw) (*stratify.Statistics, error) {
 	if err := completeSpec(job, &spec, source.Schema()); err != nil {
 		return nil, err
 	}
@@ -23,7 +23,8 @@ func measure(job *cli.Job, source rows.Source, name string, spec stratify.Spec) 
 	if err != nil {
 		return nil, err
 	}
-	statistics, err := stratify.Measure(job.Ctx(), source, spec, stratify.Run{Workers: job.Workers(), Remote: job.Remote(), Reject: reject, Progress: job.Notes.Progress("pass 1")})
+	run := stratify.Run{Workers: job.Workers(), Remote: job.Remote(), Reject: reject, Progress: job.Notes.Progress("pass 1"), Next: next}
+	statistics, err := stratify.Measure(job.Ctx(), source, spec, run)
 	if err == nil {
 		noteStatistics(job, statistics, name)
 	}

@@ -13,101 +13,124 @@ import (
 
 // A Finder looks up whole batches of keys. Many finders may read one table.
 type Finder struct {
-	offsets []int32
-	joined  []byte
-	wanted  []slot
-	homes   []uint32
-	next    []uint32
-	ids     []int32
-	others  []int32
+	wanted []slot
+	homes  []uint32
+	next   []uint32
+	ids    []int32
+	others []int32
+	long   []int32
 }
 
-// Find returns the number of each row's key, which is made of the batch's first columns.
-// For a key that the table lacks, it calls missing, which may add it.
+// The loops that have a twin in assembly.
+type kernel struct {
+	describeAll func(wanted []slot, offsets []int32, data []byte, long []int32) int
+	digestAll   func(wanted []slot, offsets []int32, data []byte, long []int32)
+	findHomes   func(wanted []slot, homes []uint32, mask uint32)
+	tryHomes    func(slots, wanted []slot, homes []uint32, ids, others []int32) int
+	impostors   func(t *Table, ids, offsets []int32, data []byte, long []int32) int
+}
+
+var portableKernel = kernel{describeAll, digestAll, findHomes, tryHomes, impostors}
+
+func activeKernel() *kernel {
+	if vector.Enabled {
+		return &vectorKernel
+	}
+	return &portableKernel
+}
+
+// Find returns the number of each of the batch's keys. For a key that the table lacks, it calls
+// missing, which may add it.
 //
 // It works in short loops without unpredictable branches: hash all keys, try each one's own
 // slot, and only then probe for the few that were not there.
-func (f *Finder) Find(t *Table, batch *rows.Batch, columns int, missing func(key []byte, row int) int32) []int32 {
-	count := int(batch.NumRows())
+func (f *Finder) Find(t *Table, batch *rows.Batch, missing func(key []byte) int32) []int32 {
+	count, k := int(batch.NumRows()), activeKernel()
 	if len(f.ids) < count {
-		f.ids, f.others, f.wanted, f.homes = make([]int32, count), make([]int32, count), make([]slot, count+8), make([]uint32, count+8)
+		f.ids, f.others, f.long = make([]int32, count), make([]int32, count), make([]int32, count)
+		f.wanted, f.homes = make([]slot, count+8), make([]uint32, count+8)
 	}
-	offsets, data := f.join(batch, columns)
+	offsets, data := batch.Keys()
 	ids, wanted, homes := f.ids[:count], f.wanted[:count], f.homes[:count]
 	t.Reserve(1)
-	mask := uint32(len(t.slots) - 1)
-	describeAll, tryHomes := describeAll, tryHomes
-	if vector.Enabled {
-		describeAll, tryHomes = describeAllVector, tryHomesVector
-	}
-	anyLong := describeAll(wanted, homes, offsets[:count+1], data, mask)
-	if anyLong {
-		for i := range wanted {
-			if w := &wanted[i]; w.size > inlineBytes+1 {
-				w.words[0] = xxh3.Hash(data[offsets[i]:offsets[i+1]])
-				homes[i] = uint32(w.hash()) & mask
-			}
-		}
-	}
-	if t.Len() > 1<<13 {
-		large.Prefetch(t.slots, homes)
-	}
-	others := f.others[:tryHomes(t.slots, wanted, homes, ids, f.others)]
-	for step := 0; step < 3 && len(others) > 8; step++ {
-		if t.Len() > 1<<13 {
-			next := f.next[:0]
-			for _, i := range others {
-				next = append(next, (homes[i]+1)&mask)
-			}
-			f.next = next
-			large.Prefetch(t.slots, next)
-		}
-		others = tryNext(t.slots, wanted, homes, ids, others)
-	}
+	long := f.long[:k.describeAll(wanted, offsets[:count+1], data, f.long)]
+	k.digestAll(wanted, offsets, data, long)
+	k.findHomes(wanted, homes, uint32(len(t.slots)-1))
+	others := f.tryNearby(t, k, wanted, homes, ids)
 	for _, i := range others {
 		ids[i] = -1
 	}
-	find := func(i int) {
+	for _, i := range append(others, long[:k.impostors(t, ids, offsets, data, long)]...) {
 		key := data[offsets[i]:offsets[i+1]]
 		if s := t.probe(&wanted[i], key); s.size != 0 {
 			ids[i] = s.id
 		} else {
-			ids[i] = missing(key, i)
-		}
-	}
-	if !anyLong {
-		for _, i := range others {
-			find(int(i))
-		}
-		return ids
-	}
-	for i, id := range ids {
-		if id < 0 || wanted[i].size > inlineBytes+1 && string(t.Key(int(id))) != string(data[offsets[i]:offsets[i+1]]) {
-			find(i)
+			ids[i] = missing(key)
 		}
 	}
 	return ids
 }
 
-// describeAll sets each key's slot and home, but for the words of long keys, and reports
-// whether there are any. Data has padding, so whole words can be loaded at any key.
-//
-//go:noinline
-func describeAll(wanted []slot, homes []uint32, offsets []int32, data []byte, mask uint32) (anyLong bool) {
-	homes, ends := homes[:len(wanted)], offsets[1:][:len(wanted)]
-	base, begin, longest := unsafe.Pointer(unsafe.SliceData(data)), offsets[0], uint32(0)
+// tryNearby sets the numbers of the keys in or near their home slots, and lists the other rows.
+func (f *Finder) tryNearby(t *Table, k *kernel, wanted []slot, homes []uint32, ids []int32) []int32 {
+	outgrowsCache := t.Len() > 1<<13
+	if outgrowsCache {
+		large.Prefetch(t.slots, homes)
+	}
+	others := f.others[:k.tryHomes(t.slots, wanted, homes, ids, f.others)]
+	for step := 0; step < 3 && len(others) > 8; step++ {
+		if outgrowsCache {
+			f.next = f.next[:0]
+			for _, i := range others {
+				f.next = append(f.next, (homes[i]+1)&uint32(len(t.slots)-1))
+			}
+			large.Prefetch(t.slots, f.next)
+		}
+		others = tryNext(t.slots, wanted, homes, ids, others)
+	}
+	return others
+}
+
+// describeAll sets each key's slot, but for the words of long keys, which it lists. Data has
+// padding, so whole words can be loaded at any key.
+func describeAll(wanted []slot, offsets []int32, data []byte, long []int32) (count int) {
+	ends, base, begin := offsets[1:][:len(wanted)], unsafe.Pointer(unsafe.SliceData(data)), offsets[0]
 	for i := range wanted {
 		size := uint32(ends[i] - begin)
-		text, masks := (*[inlineBytes]byte)(unsafe.Add(base, begin)), &wordMasks[min(size, inlineBytes+1)&31]
-		a := binary.LittleEndian.Uint64(text[0:]) & masks[0]
-		b := binary.LittleEndian.Uint64(text[8:]) & masks[1]
-		c := binary.LittleEndian.Uint64(text[16:]) & masks[2]
-		w := &wanted[i]
-		w.words[0], w.words[1], w.words[2], w.size = a, b, c, size+1
-		homes[i] = uint32(hashWords(a, b, c)) & mask
-		begin, longest = ends[i], max(longest, size)
+		text, masks, w := (*[inlineBytes]byte)(unsafe.Add(base, begin)), &wordMasks[min(size, inlineBytes+1)&31], &wanted[i]
+		w.words[0] = binary.LittleEndian.Uint64(text[0:]) & masks[0]
+		w.words[1] = binary.LittleEndian.Uint64(text[8:]) & masks[1]
+		w.words[2] = binary.LittleEndian.Uint64(text[16:]) & masks[2]
+		w.size, begin, long[count] = size+1, ends[i], int32(i)
+		count += int((inlineBytes - size) >> 31)
 	}
-	return longest > inlineBytes
+	return count
+}
+
+// digestAll sets the words of long keys. The twin has a hash of its own.
+func digestAll(wanted []slot, offsets []int32, data []byte, long []int32) {
+	for _, i := range long {
+		wanted[i].words[0] = xxh3.Hash(data[offsets[i]:offsets[i+1]])
+	}
+}
+
+func findHomes(wanted []slot, homes []uint32, mask uint32) {
+	homes = homes[:len(wanted)]
+	for i := range wanted {
+		homes[i] = uint32(wanted[i].hash()) & mask
+	}
+}
+
+// impostors moves to the front of long the rows that have the number of another key with the
+// same length and digest, and counts them.
+func impostors(t *Table, ids, offsets []int32, data []byte, long []int32) (count int) {
+	for _, i := range long {
+		if ids[i] >= 0 && string(t.Key(int(ids[i]))) != string(data[offsets[i]:offsets[i+1]]) {
+			long[count] = i
+			count++
+		}
+	}
+	return count
 }
 
 // differs returns 1 unless the slots hold the same.
@@ -119,8 +142,6 @@ func differs(s, w *slot) int {
 }
 
 // tryHomes takes each row's number from its home slot, and lists the rows for which that is wrong.
-//
-//go:noinline
 func tryHomes(slots, wanted []slot, homes []uint32, ids, others []int32) (count int) {
 	homes, ids = homes[:len(wanted)], ids[:len(wanted)]
 	for i := range wanted {
@@ -143,52 +164,4 @@ func tryNext(slots, wanted []slot, homes []uint32, ids, others []int32) []int32 
 		count += differs(s, &wanted[i])
 	}
 	return others[:count]
-}
-
-// join returns the rows' keys end to end.
-func (f *Finder) join(batch *rows.Batch, columns int) ([]int32, []byte) {
-	if columns == 1 {
-		return batch.Text(0)
-	}
-	count := int(batch.NumRows())
-	f.offsets = append(f.offsets[:0], make([]int32, count+1)...)
-	var room [8]textColumn
-	texts, total := room[:0], 2*rows.TextPadding
-	for column := range columns {
-		offsets, data := batch.Text(column)
-		texts, total = append(texts, textColumn{offsets[:count+1], unsafe.Pointer(unsafe.SliceData(data))}), total+len(data)+count
-	}
-	if len(f.joined) < total {
-		f.joined = make([]byte, 2*total)
-	}
-	if columns > 0 {
-		interleave(unsafe.Pointer(&f.joined[0]), f.offsets[1:], texts)
-	}
-	return f.offsets, f.joined
-}
-
-type textColumn struct {
-	offsets []int32
-	data    unsafe.Pointer
-}
-
-// interleave relies on the padding of its sources and its target, and moves 16 bytes at a time.
-//
-//go:noinline
-func interleave(to unsafe.Pointer, ends []int32, texts []textColumn) {
-	at := int32(0)
-	for row := range ends {
-		for i := range texts {
-			bounds := (*[2]int32)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(texts[i].offsets)), 4*row))
-			from, size := unsafe.Add(texts[i].data, bounds[0]), bounds[1]-bounds[0]
-			*(*[16]byte)(unsafe.Add(to, at)) = *(*[16]byte)(from)
-			for done := int32(16); done < size; done += 16 {
-				*(*[16]byte)(unsafe.Add(to, at+done)) = *(*[16]byte)(unsafe.Add(from, done))
-			}
-			*(*byte)(unsafe.Add(to, at+size)) = separator
-			at += size + 1
-		}
-		at--
-		ends[row] = at
-	}
 }

@@ -2,8 +2,19 @@
 
 package keys
 
+var vectorKernel = kernel{describeAllVector, digestAllVector, findHomesVector, tryHomesVector, impostorsVector}
+
 //go:noescape
-func describeAllVector(wanted []slot, homes []uint32, offsets []int32, data []byte, mask uint32) (anyLong bool)
+func describeAllVector(wanted []slot, offsets []int32, data []byte, long []int32) (count int)
+
+//go:noescape
+func digestAllVector(wanted []slot, offsets []int32, data []byte, long []int32)
+
+//go:noescape
+func findHomesVector(wanted []slot, homes []uint32, mask uint32)
 
 //go:noescape
 func tryHomesVector(slots, wanted []slot, homes []uint32, ids, others []int32) (count int)
+
+//go:noescape
+func impostorsVector(t *Table, ids, offsets []int32, data []byte, long []int32) (count int)

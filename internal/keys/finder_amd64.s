@@ -1,18 +1,19 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
-// func describeAllVector(wanted []slot, homes []uint32, offsets []int32, data []byte, mask uint32) (anyLong bool)
-TEXT ·describeAllVector(SB), NOSPLIT, $0-105
+// func describeAllVector(wanted []slot, offsets []int32, data []byte, long []int32) (count int)
+TEXT ·describeAllVector(SB), NOSPLIT, $0-104
 	MOVQ wanted_base+0(FP), DI
 	MOVQ wanted_len+8(FP), CX
-	MOVQ homes_base+24(FP), R8
-	MOVQ offsets_base+48(FP), R9
-	MOVQ data_base+72(FP), SI
-	MOVL mask+96(FP), R10
+	MOVQ offsets_base+24(FP), R9
+	MOVQ data_base+48(FP), SI
+	MOVQ long_base+72(FP), R8
 	LEAQ ·wordMasks(SB), R11
+	MOVL $const_inlineBytes, R10
 	XORL R12, R12 // the row
-	XORL R13, R13 // 1 once a key is long
+	XORL R13, R13
 	JMP test
 
 loop:
@@ -20,24 +21,155 @@ loop:
 	MOVL 4(R9)(R12*4), AX
 	SUBL BX, AX
 	LEAL 1(AX), DX
-	CMPL AX, $24
-	JHI long
-
-load:
+	MOVL R12, (R8)(R13*4)
+	CMPL R10, AX
+	CMOVLCS R10, AX // a long key's words are replaced later
+	ADCQ $0, R13
 	SHLL $5, AX
 	VMOVDQU (SI)(BX*1), Y0
 	VPAND (R11)(AX*1), Y0, Y0
 	VMOVDQU Y0, (DI)
-	MOVL DX, 24(DI)
-	ADDQ $32, DI
+	MOVL DX, slot_size(DI)
+	ADDQ $slot__size, DI
 	INCQ R12
 
 test:
 	CMPQ R12, CX
 	JLT loop
+	MOVQ R13, count+96(FP)
+	VZEROUPPER
+	RET
 
-	// hashWords, for eight slots at a time. The slices have room to round up.
+// KEY sets BX to the row at DX in the list, SI to its key and CX to the key's length.
+#define KEY(list, offsets, data) \
+	MOVL (list)(DX*4), BX; \
+	MOVL (offsets)(BX*4), SI; \
+	MOVL 4(offsets)(BX*4), CX; \
+	SUBL SI, CX; \
+	ADDQ data, SI
+
+// LAST sets K1 to the CX bytes of a last block, given a register of ones.
+#define LAST(ones) \
+	BZHIQ CX, ones, AX; \
+	KMOVQ AX, K1
+
+// MIX is a step of the NH hash: each lane adds the product of its keyed halves.
+#define MIX \
+	VPADDD Z2, Z0, Z0; \
+	VPSRLQ $32, Z0, Z3; \
+	VPMULUDQ Z3, Z0, Z0; \
+	VPADDQ Z0, Z1, Z1
+
+// func digestAllVector(wanted []slot, offsets []int32, data []byte, long []int32)
+TEXT ·digestAllVector(SB), NOSPLIT, $0-96
 	MOVQ wanted_base+0(FP), DI
+	MOVQ offsets_base+24(FP), R9
+	MOVQ data_base+48(FP), R10
+	MOVQ long_base+72(FP), R8
+	MOVQ long_len+80(FP), DX
+	MOVQ $-1, R11
+	VMOVDQU64 ·secret(SB), Z10
+	VMOVDQU64 ·secret+64(SB), Z11
+	MOVL $7, AX
+	KMOVB AX, K2
+	JMP test
+
+loop:
+	KEY(R8, R9, R10)
+	VPXORQ Z1, Z1, Z1
+	VMOVDQA64 Z11, Z2
+	CMPL CX, $64
+	JLS last
+
+block:
+	VMOVDQU64 (SI), Z0
+	MIX
+	VPMULLQ Z10, Z2, Z2
+	ADDQ $64, SI
+	SUBL $64, CX
+	CMPL CX, $64
+	JHI block
+
+last:
+	LAST(R11)
+	VMOVDQU8.Z (SI), K1, Z0
+	MIX
+	VEXTRACTI64X4 $1, Z1, Y0
+	VPADDQ Y0, Y1, Y1
+	VPERMQ $0x39, Y1, Y0
+	VPADDQ Y0, Y1, Y1
+	SHLQ $5, BX
+	VMOVDQU64 Y1, K2, (DI)(BX*1)
+
+test:
+	DECQ DX
+	JGE loop
+	VZEROUPPER
+	RET
+
+// func impostorsVector(t *Table, ids, offsets []int32, data []byte, long []int32) (count int)
+TEXT ·impostorsVector(SB), NOSPLIT, $0-112
+	MOVQ t+0(FP), AX
+	MOVQ Table_text(AX), R12
+	MOVQ Table_ends(AX), R13
+	MOVQ ids_base+8(FP), R14
+	MOVQ offsets_base+32(FP), R9
+	MOVQ data_base+56(FP), R10
+	MOVQ long_base+80(FP), R8
+	MOVQ $-1, R11
+	XORL DX, DX
+	XORL R15, R15
+	JMP test
+
+loop:
+	KEY(R8, R9, R10)
+	MOVLQSX (R14)(BX*4), AX
+	TESTQ AX, AX
+	JS next
+	MOVQ (R13)(AX*8), DI
+	SUBQ CX, DI
+	ADDQ R12, DI
+	VPXORQ Z1, Z1, Z1
+	CMPL CX, $64
+	JLS last
+
+block:
+	VMOVDQU64 (SI), Z0
+	VPTERNLOGQ $0xf6, (DI), Z0, Z1 // gathers the differences
+	ADDQ $64, SI
+	ADDQ $64, DI
+	SUBL $64, CX
+	CMPL CX, $64
+	JHI block
+
+last:
+	LAST(R11)
+	VMOVDQU8.Z (SI), K1, Z0
+	VMOVDQU8.Z (DI), K1, Z2
+	VPTERNLOGQ $0xf6, Z2, Z0, Z1
+	VPTESTMQ Z1, Z1, K1
+	KORTESTB K1, K1
+	JZ next
+	MOVL BX, (R8)(R15*4)
+	INCQ R15
+
+next:
+	INCQ DX
+
+test:
+	CMPQ DX, long_len+88(FP)
+	JLT loop
+	MOVQ R15, count+104(FP)
+	VZEROUPPER
+	RET
+
+// func findHomesVector(wanted []slot, homes []uint32, mask uint32)
+// It takes eight slots at a time. The slices have room to round up.
+TEXT ·findHomesVector(SB), NOSPLIT, $0-52
+	MOVQ wanted_base+0(FP), DI
+	MOVQ wanted_len+8(FP), CX
+	MOVQ homes_base+24(FP), R8
+	MOVL mask+48(FP), R10
 	VMOVDQU ·secret(SB), Y0
 	VINSERTI64X4 $1, Y0, Z0, Z0
 	VPBROADCASTQ ·secret+24(SB), Z1
@@ -83,14 +215,8 @@ hash:
 more:
 	TESTQ CX, CX
 	JG hash
-	MOVB R13, anyLong+104(FP)
 	VZEROUPPER
 	RET
-
-long:
-	MOVL $1, R13
-	XORL AX, AX
-	JMP load
 
 DATA rotations<>+0(SB)/8, $0
 DATA rotations<>+8(SB)/8, $21

@@ -2,4 +2,4 @@
 
 package keys
 
-var describeAllVector, tryHomesVector = describeAll, tryHomes
+var vectorKernel = portableKernel

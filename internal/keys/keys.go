@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"example.com/strata/rows"
 )
 
-// separator stands between the values of a key. It never occurs in UTF-8, so different
-// values cannot join to the same key.
-const separator = 0xff
+const separator = rows.KeySeparator
 
 // Join makes one key of several values.
 func Join(values []string) string { return strings.Join(values, "\xff") }

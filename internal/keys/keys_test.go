@@ -12,7 +12,7 @@ import (
 
 func randomKeys(count, columns int) (tuples [][]string) {
 	random := rand.New(rand.NewPCG(6, 6))
-	pieces := []string{"a", "b", "\x00", "é", ",", "common prefix ", "0123456789"}
+	pieces := []string{"a", "b", "\x00", "é", ",", "common prefix ", "0123456789", strings.Repeat("long ", 12)}
 	for range count {
 		tuple := make([]string, columns)
 		for range random.IntN(9) {
@@ -37,12 +37,11 @@ func TestOrderSortsByEachValueInTurn(t *testing.T) {
 type numbering struct {
 	Table
 	Finder
-	columns int
-	seen    []string
+	seen []string
 }
 
 func (n *numbering) Add(batch *rows.Batch) error {
-	for _, id := range n.Finder.Find(&n.Table, batch, n.columns, func(key []byte, _ int) int32 { return n.Table.Add(key) }) {
+	for _, id := range n.Finder.Find(&n.Table, batch, func(key []byte) int32 { return n.Table.Add(key) }) {
 		n.seen = append(n.seen, string(n.Key(int(id))))
 	}
 	return nil
@@ -54,7 +53,7 @@ func TestFinderNumbersEachKeyOnce(t *testing.T) {
 			tuples, distinct := randomKeys(60_000, columns), map[string]bool{}
 			source := rows.NewMemory(&rows.Schema{Columns: strings.Split("abc"[:columns], "")}, len(tuples),
 				func(dst []byte, i int) []byte { return rows.AppendRecord(dst, tuples[i]) })
-			states, _, err := rows.Fold(t.Context(), source, rows.Query{Text: []int{0, 1, 2}[:columns], Workers: 1}, func() *numbering { return &numbering{columns: columns} })
+			states, _, err := rows.Fold(t.Context(), source, rows.Query{Key: []int{0, 1, 2}[:columns], Workers: 1}, func() *numbering { return &numbering{} })
 			testkit.Check(t, err)
 			for i, tuple := range tuples {
 				if distinct[Join(tuple)] = true; states[0].seen[i] != Join(tuple) {
@@ -73,4 +72,22 @@ func TestLookAlikes(t *testing.T) {
 	if got := LookAlikes(len(names), func(i int) string { return names[i] }); !slices.Equal(got, [][2]int{{0, 2}}) {
 		t.Errorf("got %v", got)
 	}
+}
+
+func TestALongKeyIsNotTakenForAnotherWithItsDigest(t *testing.T) {
+	testkit.WithAndWithoutVectors(func() {
+		for _, size := range []int{inlineBytes + 1, 64, 65, 200} {
+			var table Table
+			table.Add([]byte("before"))
+			key := []byte(strings.Repeat("k", size))
+			ids, offsets := []int32{table.Add(key)}, []int32{0, int32(size)}
+			for at := range size + 1 {
+				other := append(slices.Clone(key), 'k')
+				other[at] = 'x'
+				if got := activeKernel().impostors(&table, ids, offsets, other, []int32{0}); (got == 1) != (at < size) {
+					t.Fatalf("%d impostors with byte %d of %d changed", got, at, size)
+				}
+			}
+		}
+	})
 }

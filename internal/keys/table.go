@@ -6,8 +6,6 @@ import (
 	"math/bits"
 	"math/rand/v2"
 
-	"github.com/zeebo/xxh3"
-
 	"example.com/strata/internal/large"
 )
 
@@ -31,7 +29,12 @@ var wordMasks = func() (masks [32][4]uint64) {
 }()
 
 // secret keeps crafted keys from colliding. No result depends on it.
-var secret = [4]uint64{rand.Uint64() | 1, rand.Uint64() | 1, rand.Uint64() | 1, rand.Uint64() | 1}
+var secret = func() (words [16]uint64) {
+	for i := range words {
+		words[i] = rand.Uint64() | 1
+	}
+	return words
+}()
 
 func hashWords(a, b, c uint64) uint64 {
 	x := a*secret[0] + bits.RotateLeft64(b*secret[1], 21) + bits.RotateLeft64(c*secret[2], 42)
@@ -88,8 +91,9 @@ func (t *Table) AddAll(other *Table) []int32 {
 func describe(key []byte) slot {
 	s := slot{size: uint32(len(key)) + 1}
 	if len(key) > inlineBytes {
-		s.words[0] = xxh3.Hash(key)
-		return s
+		digested, offsets := []slot{s}, []int32{0, int32(len(key))}
+		activeKernel().digestAll(digested, offsets, key, offsets[:1])
+		return digested[0]
 	}
 	var padded [inlineBytes]byte
 	copy(padded[:], key)

@@ -15,6 +15,9 @@ func Make[T any](length int) []T {
 	for i := 0; i < len(memory); i += 4096 {
 		memory[i] = 0
 	}
+	if len(memory) > 0 {
+		memory[len(memory)-1] = 0
+	}
 	return s
 }
 

@@ -7,8 +7,8 @@ import (
 	"sync"
 )
 
-// grain is the least work that is worth a goroutine.
-const grain = 4096
+// grain is the fewest items that are worth a goroutine.
+const grain = 256
 
 // Ranges calls work on disjoint ranges that cover [0, count), and waits for them.
 func Ranges(count int, work func(from, to int)) {
@@ -18,6 +18,15 @@ func Ranges(count int, work func(from, to int)) {
 		group.Go(func() { work(count*part/parts, count*(part+1)/parts) })
 	}
 	work(0, count/parts)
+	group.Wait()
+}
+
+// Each calls work on all items at once, and waits for them.
+func Each[T any](items []T, work func(T)) {
+	var group sync.WaitGroup
+	for _, item := range items {
+		group.Go(func() { work(item) })
+	}
 	group.Wait()
 }
 
@@ -37,6 +46,7 @@ func Reduce[T any](items []T, merge func(into, from T)) T {
 func Write(w io.Writer, count int, appendRange func(dst []byte, from, to int) []byte) error {
 	var group sync.WaitGroup
 	workers := max(1, min(runtime.GOMAXPROCS(0), count/grain))
+	step := min(max(count/(16*workers), grain), 16*grain)
 	turns := make([]chan error, workers)
 	for i := range turns {
 		turns[i] = make(chan error, 1)
@@ -47,9 +57,9 @@ func Write(w io.Writer, count int, appendRange func(dst []byte, from, to int) []
 		group.Go(func() {
 			var buffer []byte
 			var err error
-			for from := worker * grain; from < count; from += workers * grain {
+			for from := worker * step; from < count; from += workers * step {
 				if err == nil {
-					buffer = appendRange(buffer[:0], from, min(from+grain, count))
+					buffer = appendRange(buffer[:0], from, min(from+step, count))
 				}
 				if err = <-turns[worker]; err == nil {
 					_, err = w.Write(buffer)

@@ -44,6 +44,10 @@ func Write(ctx context.Context, w io.Writer, sample *stratify.Sample, format row
 	if format == rows.CSV {
 		return sample.WriteCSV(w)
 	}
+	types, err := withoutOverflow(ctx, sample, types)
+	if err != nil {
+		return err
+	}
 	schema := typedSchema(sample, types)
 	if format == rows.JSONLines {
 		return eachRecord(ctx, sample, schema, func(record arrow.RecordBatch) error { return writeJSON(w, record) })
@@ -58,6 +62,40 @@ func Write(ctx context.Context, w io.Writer, sample *stratify.Sample, format row
 		return err
 	}
 	return writer.Close()
+}
+
+// withoutOverflow makes text of the columns whose times lie outside the years 1678 to 2261, as
+// Parquet's old INT96 allows and its nanoseconds do not.
+func withoutOverflow(ctx context.Context, sample *stratify.Sample, types []arrow.DataType) ([]arrow.DataType, error) {
+	check := &overflowCheck{types: slices.Clone(types)}
+	for column, kind := range types {
+		if arrow.TypeEqual(kind, arrow.FixedWidthTypes.Timestamp_ns) {
+			check.columns = append(check.columns, column)
+		}
+	}
+	if check.columns == nil {
+		return types, nil
+	}
+	_, _, err := rows.Fold(ctx, sample.Source(), rows.Query{Text: check.columns, Workers: 1}, func() *overflowCheck { return check })
+	return check.types, err
+}
+
+type overflowCheck struct {
+	columns []int
+	types   []arrow.DataType
+}
+
+func (c *overflowCheck) Add(batch *rows.Batch) error {
+	for i, column := range c.columns {
+		offsets, data := batch.Text(i)
+		for row := range batch.NumRows() {
+			text := string(data[offsets[row]:offsets[row+1]])
+			if _, err := arrow.TimestampFromString(text, arrow.Nanosecond); err != nil && text != "" {
+				c.types[column] = arrow.BinaryTypes.String
+			}
+		}
+	}
+	return nil
 }
 
 func aggregateIndex(sample *stratify.Sample, name string) int {

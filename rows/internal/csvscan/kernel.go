@@ -7,16 +7,24 @@ import (
 
 const blockSize = 64
 
-// block has one bit for each of 64 bytes, the lowest bit for the first byte.
-type block struct {
-	delimiter, newline, quote uint64
+// stripBlocks keeps the masks and the text that they describe in the first-level cache.
+const stripBlocks = 128
+
+// A strip has masks with one bit for each byte of a block, the lowest bit for the first byte.
+type strip struct {
+	delimiter, newline, quote [stripBlocks]uint64
+	// These leave out what is quoted. A field ends at the first of several line ends only.
+	fieldEnd, lineEnd [stripBlocks]uint64
 }
 
 // A Kernel is one implementation of the loops that touch every byte or field.
 type Kernel struct {
 	Name string
-	// classify fills blocks from 64·len(blocks) bytes and reports whether any is not ASCII.
-	classify func(data []byte, delimiter byte, blocks []block) bool
+	// classify fills the first three masks from whole blocks, and reports whether any byte is not ASCII.
+	classify func(data []byte, delimiter byte, masks *strip) bool
+	// resolve, which may be nil, is [Scanner.resolve] for a multiple of eight blocks. At a quote
+	// out of place it gives up, and leaves the state alone.
+	resolve func(masks *strip, blocks int, state *carry) bool
 	// flatten writes base plus the index of each set bit, and returns how many it wrote.
 	// It may write to 64 further elements of out.
 	flatten func(masks []uint64, base uint32, out []uint32) int
@@ -26,7 +34,7 @@ type Kernel struct {
 }
 
 // Kernels lists what this processor can run, the fastest first.
-var Kernels = append(vectorKernels(), Kernel{"portable", classifyPortable, flattenPortable, nil})
+var Kernels = append(vectorKernels(), Kernel{"portable", classifyPortable, nil, flattenPortable, nil})
 
 const (
 	eachByte = 0x0101010101010101
@@ -34,18 +42,18 @@ const (
 	lowBits  = 0x7f * eachByte
 )
 
-func classifyPortable(data []byte, delimiter byte, blocks []block) bool {
+func classifyPortable(data []byte, delimiter byte, masks *strip) bool {
 	var seen uint64
-	for i := range blocks {
-		var b block
+	for i := range len(data) / blockSize {
+		var delimiters, newlines, quotes uint64
 		for shift := 0; shift < blockSize; shift += 8 {
 			word := binary.LittleEndian.Uint64(data[i*blockSize+shift:])
 			seen |= word
-			b.delimiter |= packHighBits(equalBytes(word, delimiter)) << shift
-			b.newline |= packHighBits(equalBytes(word, '\n')|equalBytes(word, '\r')) << shift
-			b.quote |= packHighBits(equalBytes(word, '"')) << shift
+			delimiters |= packHighBits(equalBytes(word, delimiter)) << shift
+			newlines |= packHighBits(equalBytes(word, '\n')|equalBytes(word, '\r')) << shift
+			quotes |= packHighBits(equalBytes(word, '"')) << shift
 		}
-		blocks[i] = b
+		masks.delimiter[i], masks.newline[i], masks.quote[i] = delimiters, newlines, quotes
 	}
 	return seen&highBits != 0
 }

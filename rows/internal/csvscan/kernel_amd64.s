@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 #define SPLAT(value, x, y) \
@@ -19,16 +20,17 @@
 	VPMOVMSKB Y6, AX; \
 	VPMOVMSKB Y7, BX; \
 	VPMOVMSKB Y9, DX; \
-	MOVL AX, to(DI); \
-	MOVL BX, (to+8)(DI); \
-	MOVL DX, (to+16)(DI)
+	MOVL AX, (strip_delimiter+to)(DI); \
+	MOVL BX, (strip_newline+to)(DI); \
+	MOVL DX, (strip_quote+to)(DI)
 
-// func classifyAVX2(data []byte, delimiter byte, blocks []block) bool
-TEXT ·classifyAVX2(SB), NOSPLIT, $0-57
+// func classifyAVX2(data []byte, delimiter byte, masks *strip) bool
+TEXT ·classifyAVX2(SB), NOSPLIT, $0-41
 	MOVQ data_base+0(FP), SI
 	MOVBLZX delimiter+24(FP), BX
-	MOVQ blocks_base+32(FP), DI
-	MOVQ blocks_len+40(FP), CX
+	MOVQ masks+32(FP), DI
+	MOVQ data_len+8(FP), CX
+	SHRQ $6, CX
 	SPLAT(BX, X0, Y0)
 	SPLAT($0x0a, X1, Y1)
 	SPLAT($0x0d, X2, Y2)
@@ -40,23 +42,24 @@ loop:
 	HALF(0, 0)
 	HALF(32, 4)
 	ADDQ $64, SI
-	ADDQ $24, DI
+	ADDQ $8, DI
 
 test:
 	DECQ CX
 	JGE loop
 	VPMOVMSKB Y4, AX
 	TESTL AX, AX
-	SETNE ret+56(FP)
+	SETNE ret+40(FP)
 	VZEROUPPER
 	RET
 
-// func classifyAVX512(data []byte, delimiter byte, blocks []block) bool
-TEXT ·classifyAVX512(SB), NOSPLIT, $0-57
+// func classifyAVX512(data []byte, delimiter byte, masks *strip) bool
+TEXT ·classifyAVX512(SB), NOSPLIT, $0-41
 	MOVQ data_base+0(FP), SI
 	MOVBLZX delimiter+24(FP), BX
-	MOVQ blocks_base+32(FP), DI
-	MOVQ blocks_len+40(FP), CX
+	MOVQ masks+32(FP), DI
+	MOVQ data_len+8(FP), CX
+	SHRQ $6, CX
 	SPLAT(BX, X0, Z0)
 	SPLAT($0x0a, X1, Z1)
 	SPLAT($0x0d, X2, Z2)
@@ -72,18 +75,18 @@ loop:
 	VPCMPEQB Z5, Z2, K3
 	VPCMPEQB Z5, Z3, K4
 	KORQ K2, K3, K2
-	KMOVQ K1, (DI)
-	KMOVQ K2, 8(DI)
-	KMOVQ K4, 16(DI)
+	KMOVQ K1, strip_delimiter(DI)
+	KMOVQ K2, strip_newline(DI)
+	KMOVQ K4, strip_quote(DI)
 	ADDQ $64, SI
-	ADDQ $24, DI
+	ADDQ $8, DI
 
 test:
 	DECQ CX
 	JGE loop
 	VPMOVB2M Z4, K1
 	KORTESTQ K1, K1
-	SETNE ret+56(FP)
+	SETNE ret+40(FP)
 	VZEROUPPER
 	RET
 

@@ -3,8 +3,8 @@
 package csvscan
 
 func vectorKernels() []Kernel {
-	return []Kernel{{"neon", classifyNEON, flattenPortable, nil}}
+	return []Kernel{{"neon", classifyNEON, nil, flattenPortable, nil}}
 }
 
 //go:noescape
-func classifyNEON(data []byte, delimiter byte, blocks []block) bool
+func classifyNEON(data []byte, delimiter byte, masks *strip) bool

@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 #define COMPARE(with, a, b, c, d) \
@@ -10,7 +11,7 @@
 
 // STORE packs the comparisons in V4 to V7 into one mask. NEON has no move-mask
 // instruction, so each byte keeps its own bit and neighbours are added pairwise.
-#define STORE \
+#define STORE(field) \
 	VAND V20.B16, V4.B16, V4.B16; \
 	VAND V20.B16, V5.B16, V5.B16; \
 	VAND V20.B16, V6.B16, V6.B16; \
@@ -20,14 +21,15 @@
 	VADDP V6.B16, V4.B16, V4.B16; \
 	VADDP V4.B16, V4.B16, V4.B16; \
 	VMOV V4.D[0], R4; \
-	MOVD.P R4, 8(R2)
+	MOVD R4, field(R2)
 
-// func classifyNEON(data []byte, delimiter byte, blocks []block) bool
-TEXT ·classifyNEON(SB), NOSPLIT, $0-57
+// func classifyNEON(data []byte, delimiter byte, masks *strip) bool
+TEXT ·classifyNEON(SB), NOSPLIT, $0-41
 	MOVD data_base+0(FP), R0
 	MOVBU delimiter+24(FP), R1
-	MOVD blocks_base+32(FP), R2
-	MOVD blocks_len+40(FP), R3
+	MOVD masks+32(FP), R2
+	MOVD data_len+8(FP), R3
+	LSR $6, R3
 	VDUP R1, V16.B16
 	VMOVI $0x0a, V17.B16
 	VMOVI $0x0d, V18.B16
@@ -44,16 +46,17 @@ loop:
 	VORR V4.B16, V21.B16, V21.B16
 	VORR V5.B16, V21.B16, V21.B16
 	COMPARE(V16, V4, V5, V6, V7)
-	STORE
+	STORE(strip_delimiter)
 	COMPARE(V17, V4, V5, V6, V7)
 	COMPARE(V18, V8, V9, V10, V11)
 	VORR V8.B16, V4.B16, V4.B16
 	VORR V9.B16, V5.B16, V5.B16
 	VORR V10.B16, V6.B16, V6.B16
 	VORR V11.B16, V7.B16, V7.B16
-	STORE
+	STORE(strip_newline)
 	COMPARE(V19, V4, V5, V6, V7)
-	STORE
+	STORE(strip_quote)
+	ADD $8, R2
 	SUB $1, R3
 	CBNZ R3, loop
 
@@ -63,5 +66,5 @@ done:
 	ORR R5, R4
 	TST $0x8080808080808080, R4
 	CSET NE, R4
-	MOVB R4, ret+56(FP)
+	MOVB R4, ret+40(FP)
 	RET

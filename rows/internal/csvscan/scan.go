@@ -13,9 +13,6 @@ import (
 // Padding is the spare capacity that scanned data must have, since kernels read whole blocks.
 const Padding = blockSize
 
-// stripBlocks keeps the masks and the text that they describe in the first-level cache.
-const stripBlocks = 128
-
 // A Scanner indexes one piece of text at a time and reuses its memory for the next.
 type Scanner struct {
 	Delimiter byte
@@ -33,21 +30,23 @@ type Scanner struct {
 	data     []byte
 	rowCount int
 	flaws    []uint32 // offsets of text that follows a closing quote
-	blocks   [stripBlocks]block
-	masks    [stripBlocks]uint64
+	masks    *strip
 }
 
 // New returns a scanner with the fastest kernel.
 func New(delimiter byte) *Scanner {
-	return &Scanner{Delimiter: delimiter, Kernel: Kernels[0]}
+	return &Scanner{Delimiter: delimiter, Kernel: Kernels[0], masks: new(strip)}
 }
 
-// carry is what a block needs to know of the byte before it.
+// carry is what a block needs to know of the byte before it, and what all blocks so far had.
 type carry struct {
 	inside  uint64 // all ones within quotes
 	edge    uint64 // 1 after a separator or a quote that is not text
 	closing uint64 // 1 after a closing quote
 	newline uint64 // 1 after a line end
+
+	quotes, escapes uint64 // not zero if there was any
+	rows            int
 }
 
 // Scan indexes the rows of data that start before stop, and returns the offset at which
@@ -64,27 +63,16 @@ func (s *Scanner) Scan(data []byte, stop int) int {
 	for base := 0; base < len(data); {
 		// Near stop, short strips avoid scanning text that belongs to the next split.
 		size := min(len(data)-base, stripBlocks*blockSize, max(stop-base, 4*blockSize))
-		blocks := s.blocks[:(size+blockSize-1)/blockSize]
-		end := base + len(blocks)*blockSize
-		if s.Kernel.classify(data[base:end], s.Delimiter, blocks) {
-			s.NonASCII = true
-		}
-		if end > len(data) {
-			last, keep := &blocks[len(blocks)-1], ^uint64(0)>>(end-len(data))
-			*last = block{last.delimiter & keep, last.newline & keep, last.quote & keep}
-		}
-		s.resolve(blocks, base, &state)
-		masks := s.masks[:len(blocks)]
+		blocks := (size + blockSize - 1) / blockSize
+		end := base + blocks*blockSize
+		s.mask(data[base:min(end, len(data))], base, &state)
 		cut := -1
 		if end >= stop {
-			masks, cut = s.cut(blocks, base, stop-1)
+			blocks, cut = s.cut(blocks, base, stop-1, &state)
 		}
-		s.Ends = slices.Grow(s.Ends, (len(masks)+1)*blockSize)
-		count := s.Kernel.flatten(masks, uint32(base), s.Ends[len(s.Ends):cap(s.Ends)])
-		s.Ends = s.Ends[:len(s.Ends)+count]
-		for i, mask := range masks {
-			s.rowCount += bits.OnesCount64(mask & blocks[i].newline)
-		}
+		s.Ends = slices.Grow(s.Ends, (blocks+1)*blockSize)
+		count := s.Kernel.flatten(s.masks.fieldEnd[:blocks], uint32(base), s.Ends[len(s.Ends):cap(s.Ends)])
+		s.Ends, s.rowCount, s.Quoted, s.Escaped = s.Ends[:len(s.Ends)+count], state.rows, state.quotes != 0, state.escapes != 0
 		if cut >= 0 {
 			return s.finish(cut)
 		}
@@ -93,43 +81,54 @@ func (s *Scanner) Scan(data []byte, stop int) int {
 	return -1
 }
 
-// resolve hides quoted separators, and leaves in s.masks the separators that end a field.
-func (s *Scanner) resolve(blocks []block, base int, state *carry) {
-	inside, edgeBefore, closingBefore, newlineBefore := state.inside, state.edge, state.closing, state.newline
-	var quotes, escapes uint64
-	masks := s.masks[:len(blocks)]
-	for i := range blocks {
-		b := &blocks[i]
-		edge := b.delimiter | b.newline | b.quote
-		separators, newline := edge, b.newline
-		if b.quote|inside|closingBefore != 0 {
-			quoted := prefixXOR(b.quote) ^ inside
+// mask fills the masks for the text of one strip.
+func (s *Scanner) mask(text []byte, base int, state *carry) {
+	blocks, m := (len(text)+blockSize-1)/blockSize, s.masks
+	if s.Kernel.classify(text[:blocks*blockSize], s.Delimiter, m) {
+		s.NonASCII = true
+	}
+	last, keep := blocks-1, ^uint64(0)>>(blocks*blockSize-len(text))
+	m.delimiter[last], m.newline[last], m.quote[last] = m.delimiter[last]&keep, m.newline[last]&keep, m.quote[last]&keep
+	done := blocks &^ 7
+	if s.Kernel.resolve == nil || !s.Kernel.resolve(m, done, state) {
+		done = 0
+	}
+	s.resolve(done, blocks, base, state)
+}
+
+// resolve sets the ends of fields and lines in some blocks, by hiding what is quoted.
+func (s *Scanner) resolve(from, to, base int, state *carry) {
+	c, m := *state, s.masks
+	for i := from; i < to; i++ {
+		newline, quote := m.newline[i], m.quote[i]
+		edge := m.delimiter[i] | newline | quote
+		separators := edge
+		if quote|c.inside|c.closing != 0 {
+			quoted := prefixXOR(quote) ^ c.inside
+			c.quotes |= quote
 			for {
 				// A quote that opens in the middle of a field is text, as in 5" pipe.
-				bare := b.quote & quoted &^ (edge<<1 | edgeBefore)
+				bare := quote & quoted &^ (edge<<1 | c.edge)
 				if bare == 0 {
 					break
 				}
 				first := bare & -bare
-				b.quote, edge, quoted, quotes = b.quote^first, edge^first, quoted^-first, 1
+				quote, edge, quoted = quote^first, edge^first, quoted^-first
 			}
-			closing := b.quote &^ quoted
-			afterClosing := closing<<1 | closingBefore
+			closing := quote &^ quoted
+			afterClosing := closing<<1 | c.closing
 			for flaw := afterClosing &^ edge; flaw != 0; flaw &= flaw - 1 {
 				s.flaws = append(s.flaws, uint32(base+i*blockSize+bits.TrailingZeros64(flaw)))
 			}
-			quotes |= b.quote
-			escapes |= afterClosing & b.quote
-			inside, closingBefore = uint64(int64(quoted)>>63), closing>>63
-			separators, newline = edge&^(quoted|b.quote), newline&^quoted
-			b.newline = newline
+			c.escapes |= afterClosing & quote
+			c.inside, c.closing = uint64(int64(quoted)>>63), closing>>63
+			separators, newline = edge&^(quoted|quote), newline&^quoted
 		}
-		masks[i] = separators &^ (newline & (newline<<1 | newlineBefore))
-		edgeBefore, newlineBefore = edge>>63, newline>>63
+		separators &^= newline & (newline<<1 | c.newline)
+		m.fieldEnd[i], m.lineEnd[i] = separators, newline
+		c.edge, c.newline, c.rows = edge>>63, newline>>63, c.rows+bits.OnesCount64(separators&newline)
 	}
-	*state = carry{inside, edgeBefore, closingBefore, newlineBefore}
-	s.Quoted = s.Quoted || quotes != 0
-	s.Escaped = s.Escaped || escapes != 0
+	*state = c
 }
 
 func prefixXOR(x uint64) uint64 {
@@ -141,17 +140,21 @@ func prefixXOR(x uint64) uint64 {
 	return x ^ x<<32
 }
 
-// cut finds the first line end at or after from, and drops the separators beyond it.
-func (s *Scanner) cut(blocks []block, base, from int) (masks []uint64, at int) {
-	from = max(from-base, 0)
-	for i := from / blockSize; i < len(blocks); i++ {
-		newline := blocks[i].newline & (^uint64(0) << max(from-i*blockSize, 0))
-		if newline != 0 {
-			s.masks[i] &= newline ^ (newline - 1)
-			return s.masks[:i+1], base + i*blockSize + bits.TrailingZeros64(newline)
+// cut finds the first line end at or after from, and drops the rows beyond it.
+func (s *Scanner) cut(blocks, base, from int, state *carry) (blocksLeft, at int) {
+	from, m := max(from-base, 0), s.masks
+	for i := from / blockSize; i < blocks; i++ {
+		newline := m.lineEnd[i] & (^uint64(0) << max(from-i*blockSize, 0))
+		if newline == 0 {
+			continue
 		}
+		for j, keep := i, newline^(newline-1); j < blocks; j, keep = j+1, 0 {
+			state.rows -= bits.OnesCount64(m.fieldEnd[j] & m.lineEnd[j] &^ keep)
+			m.fieldEnd[j] &= keep
+		}
+		return i + 1, base + i*blockSize + bits.TrailingZeros64(newline)
 	}
-	return s.masks[:len(blocks)], -1
+	return blocks, -1
 }
 
 func (s *Scanner) finish(lineEnd int) int {

@@ -15,14 +15,18 @@ import (
 func scanInSplits(kernel Kernel, text string, split int) (records [][]string, ok bool) {
 	data := append(make([]byte, 0, len(text)+1+Padding), text+"\n"...)
 	copy(data[len(data):cap(data)], strings.Repeat("\",\n", Padding)) // what lies beyond must not matter
-	s := &Scanner{Delimiter: ',', Kernel: kernel}
-	ok = true
+	s := New(',')
+	s.Kernel, ok = kernel, true
 	for start := 0; start < len(data) && ok; {
 		next := s.Scan(data[start:], min(split, len(data)-start))
 		if next < 0 {
 			return nil, false
 		}
+		before := len(records)
 		s.Each(func(row Row) { records, ok = append(records, s.Fields(row)), ok && !row.Flawed })
+		if ok && (s.rowCount != len(records)-before || !s.Quoted && bytes.Contains(data[start:][:next], []byte(`"`))) {
+			panic("the count of rows, or the note of quotes, is wrong")
+		}
 		start += next
 	}
 	return records, ok
@@ -56,9 +60,10 @@ func compare(t *testing.T, text string, split int) {
 
 func TestAgreesWithEncodingCSV(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	pieces := []string{",", ",", "\n", "a", "é", `"x"`, `"a,b"`, "\"two\nlines\"", `"5"" pipe"`, `5" pipe`, `""`, strings.Repeat("long", 20)}
+	pieces := []string{`5" pipe`, ",", ",", "\n", "a", "é", `"x"`, `"a,b"`, "\"two\nlines\"", `"5"" pipe"`, `""`, strings.Repeat("long", 20)}
 	for range 4000 {
 		var text strings.Builder
+		pieces := pieces[random.IntN(2):] // without bare quotes, the vector kernel does it all
 		for range random.IntN(1 << random.IntN(11)) {
 			text.WriteString(pieces[random.IntN(len(pieces))])
 			if random.IntN(300) > 0 {

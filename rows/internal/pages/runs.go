@@ -1,0 +1,117 @@
+package pages
+
+import (
+	"encoding/binary"
+	"errors"
+)
+
+var (
+	errDamaged = errors.New("damaged Parquet data: a page does not hold what its header says")
+	// ErrShort says that a column ends too early.
+	ErrShort = errors.New("damaged Parquet data: a column is shorter than its row group")
+)
+
+// runs decodes Parquet's hybrid of repeated and bit-packed numbers.
+type runs struct {
+	data  []byte // from the current run on
+	width uint
+
+	left     int // numbers in the current run
+	isPacked bool
+	repeated int32
+	bit      uint // where the next packed number starts in data
+}
+
+const maxWidth = 32
+
+// advance starts the next run once the current one is used up.
+func (r *runs) advance() error {
+	for r.left == 0 {
+		r.data, r.bit = r.data[r.bit/8:], 0
+		header, size := binary.Uvarint(r.data)
+		if size <= 0 || header >= 1<<32 || r.width > maxWidth {
+			return errDamaged
+		}
+		r.data, r.left, r.isPacked = r.data[size:], int(header>>1), header&1 != 0
+		if r.isPacked {
+			// Writers may leave out the padding of the last group.
+			if r.left *= 8; r.width > 0 {
+				r.left = min(r.left, 8*len(r.data)/int(r.width))
+			}
+			continue
+		}
+		var value [4]byte
+		if size = int(r.width+7) / 8; size > len(r.data) {
+			return errDamaged
+		}
+		copy(value[:], r.data[:size])
+		r.data, r.repeated = r.data[size:], int32(binary.LittleEndian.Uint32(value[:]))
+	}
+	return nil
+}
+
+func (r *runs) pass(count int) {
+	if r.left -= count; r.isPacked {
+		r.bit += uint(count) * r.width
+	}
+}
+
+func (r *runs) skip(count int) error {
+	for count > 0 {
+		if err := r.advance(); err != nil {
+			return err
+		}
+		step := min(count, r.left)
+		r.pass(step)
+		count -= step
+	}
+	return nil
+}
+
+// skipRepeats passes over so many numbers if they are one run of value, and reports whether it did.
+func (r *runs) skipRepeats(value int32, count int) bool {
+	ok := r.advance() == nil && !r.isPacked && r.repeated == value && r.left >= count
+	if ok {
+		r.pass(count)
+	}
+	return ok
+}
+
+func (r *runs) read(out []int32) error {
+	for len(out) > 0 {
+		if err := r.advance(); err != nil {
+			return err
+		}
+		part := out[:min(len(out), r.left)]
+		if r.isPacked {
+			unpack(part, r.data, r.bit, r.width)
+		} else {
+			for i := range part {
+				part[i] = r.repeated
+			}
+		}
+		r.pass(len(part))
+		out = out[len(part):]
+	}
+	return nil
+}
+
+// unpack reads numbers of that width from that bit on. Each load of a word serves as many as it can.
+func unpack(out []int32, data []byte, bit, width uint) {
+	mask := uint64(1)<<width - 1
+	for ; width <= 14 && len(out) >= 4 && int(bit/8)+8 <= len(data); out, bit = out[4:], bit+4*width {
+		word := binary.LittleEndian.Uint64(data[bit/8:]) >> (bit % 8)
+		out[0], out[1] = int32(word&mask), int32(word>>(width&63)&mask)
+		word >>= 2 * width & 63
+		out[2], out[3] = int32(word&mask), int32(word>>(width&63)&mask)
+	}
+	for i := range out {
+		var word [8]byte
+		if rest := data[bit/8:]; len(rest) >= len(word) {
+			word = [8]byte(rest)
+		} else {
+			copy(word[:], rest)
+		}
+		out[i], bit = int32(binary.LittleEndian.Uint64(word[:])>>(bit%8)&mask), bit+width
+	}
+}

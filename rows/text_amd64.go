@@ -1,0 +1,6 @@
+//go:build !purego
+
+package rows
+
+//go:noescape
+func packVector(data []byte, ends []int32, parts []textPart)

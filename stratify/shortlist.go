@@ -1,0 +1,244 @@
+package stratify
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"runtime"
+	"slices"
+
+	"example.com/strata/internal/parallel"
+	"example.com/strata/internal/vector"
+	"example.com/strata/rows"
+	"example.com/strata/stats"
+)
+
+// A shortlist lets pass 1 do nearly all the work of pass 2, when the seed is known. Most cells
+// want a row or two, which the band counters know: they keep each band's lowest hashes. For the
+// other cells it lists every row whose hash is within its stratum's limit, and lowers the limits
+// whenever it is full. If a cell finds its quota there, those are its lowest hashes of all.
+// If any cell does not, pass 2 reads the input as usual. So the sample is the same either way.
+type shortlist struct {
+	index    *rows.Index
+	key      uint64
+	capacity int
+	limits   []uint32
+	// The first of the lists is the worker's own, and the others were merged in.
+	lists []rowList
+
+	hashes []uint64
+
+	// These are set at the end of pass 1. They map between its numbers and the strata's order.
+	order, rank []int32
+	bands       []stats.BandCounter
+}
+
+type rowList struct {
+	ids    []int32
+	values []float64
+	hashes []uint64
+}
+
+// All workers together list up to so many rows, at 20 bytes each. With ten for each row of the
+// sample a cell seldom falls short, and with fewer than six one mostly does.
+const (
+	maxListed           = 1_000_000
+	wantedPerRow        = 24
+	leastPerRow         = 6
+	minListedByWorker   = 1 << 15
+	shareLeftAfterPrune = 0.6
+)
+
+// suitsShortlist rules out the tail draw, which takes far more than their share from some cells.
+func (next *NextDraw) suitsShortlist() bool {
+	return next != nil && next.Budget.Draw != stats.Tail && next.Budget.Rows <= maxListed/leastPerRow
+}
+
+func newShortlist(run Run, index *rows.Index) *shortlist {
+	listed := int(min(wantedPerRow*cmp.Or(run.Next.Budget.Rows, maxListed), maxListed))
+	l := &shortlist{index: index, capacity: max(listed/cmp.Or(max(run.Workers, 0), runtime.GOMAXPROCS(0)), minListedByWorker)}
+	_, l.key = newDrawRandom(run.Next.Seed)
+	room := l.capacity + rows.BatchRows
+	l.lists = []rowList{{make([]int32, 0, room), make([]float64, 0, room), make([]uint64, 0, room)}}
+	return l
+}
+
+func (l *shortlist) fit(strata int) {
+	for len(l.limits) < strata {
+		l.limits = append(l.limits, noLimit)
+	}
+}
+
+// add lists those of a batch's rows that are within their limits, and returns the hashes of all.
+func (l *shortlist) add(ids []int32, values []float64, positions []int64) []uint64 {
+	l.hashes = hashesOf(l.hashes, l.key, positions)
+	l.admit(rowList{ids, values, l.hashes})
+	return l.hashes
+}
+
+// admit takes up to a batch of rows, which may lie further on in the list's own memory.
+func (l *shortlist) admit(from rowList) {
+	list, within := &l.lists[0], withinLimits
+	if vector.Enabled {
+		within = withinLimitsVector
+	}
+	length, most := len(list.ids), len(list.ids)+len(from.ids)
+	list.grow(len(from.ids))
+	*list = list.slice(0, length+within(list.slice(length, most), from, l.limits))
+}
+
+// withinLimits copies the rows that are within their strata's limits, and counts them.
+func withinLimits(to, from rowList, limits []uint32) (count int) {
+	for i, id := range from.ids {
+		hash := from.hashes[i]
+		to.ids[count], to.values[count], to.hashes[count] = id, from.values[i], hash
+		count += below(hash, limits[id])
+	}
+	return count
+}
+
+func (list *rowList) grow(more int) {
+	*list = rowList{slices.Grow(list.ids, more), slices.Grow(list.values, more), slices.Grow(list.hashes, more)}
+}
+
+func (list rowList) slice(from, to int) rowList {
+	return rowList{list.ids[from:to], list.values[from:to], list.hashes[from:to]}
+}
+
+func (list rowList) eachBatch(visit func(rowList)) {
+	for from := 0; from < len(list.ids); from += rows.BatchRows {
+		visit(list.slice(from, min(from+rows.BatchRows, len(list.ids))))
+	}
+}
+
+func (l *shortlist) isFull() bool { return len(l.lists[0].ids) > l.capacity }
+
+// prune makes room by lowering the limits, and reports whether there is enough for so many strata.
+// Near the end of the input, it makes no more room than the rest is likely to need.
+func (l *shortlist) prune(t *tally, progress float64) bool {
+	total := int64(max(shareLeftAfterPrune, 0.95*progress) * float64(l.capacity))
+	if int64(len(l.limits)) > total {
+		return false
+	}
+	listed := make([]int64, len(l.limits))
+	for id, limit := range l.limits {
+		listed[id] = max(1, int64(shareBelow(limit)*float64(t.rows(id))))
+	}
+	for id, kept := range Allocate(t.likelyShares(), slices.Repeat([]int64{1}, len(listed)), listed, min(total, sum(listed))) {
+		if kept < listed[id] {
+			l.limits[id] = min(l.limits[id], limitFor(float64(kept)/float64(t.rows(id))))
+		}
+	}
+	old := l.lists[0]
+	l.lists[0] = old.slice(0, 0)
+	old.eachBatch(l.admit)
+	return true
+}
+
+// likelyShares guesses how the plan will share the sample: mostly by the strata's variation so
+// far, but also evenly and by size, for rows yet to come and for other methods and groupings.
+func (t *tally) likelyShares() []float64 {
+	const hedge = 0.25
+	shares := make([]float64, t.table.Len())
+	var allNeeds, allRows float64
+	for id := range shares {
+		for j, aggregate := range t.spec.Aggregates {
+			cv := t.moments[j][id].RoughCV()
+			shares[id] += aggregate.Priority * cv * cv
+		}
+		shares[id] = math.Sqrt(shares[id])
+		allNeeds, allRows = allNeeds+shares[id], allRows+float64(t.rows(id))
+	}
+	for id, need := range shares {
+		shares[id] = need/cmp.Or(allNeeds, 1) + hedge/float64(len(shares)) + hedge*float64(t.rows(id))/allRows
+	}
+	return shares
+}
+
+// absorb takes over the lists of other, whose strata have those numbers here.
+func (l *shortlist) absorb(other *shortlist, ids []int32) {
+	for from, into := range ids {
+		l.limits[into] = min(l.limits[into], other.limits[from])
+	}
+	for _, list := range other.lists {
+		for i, id := range list.ids {
+			list.ids[i] = ids[id]
+		}
+	}
+	l.lists = append(l.lists, other.lists...)
+}
+
+func (l *shortlist) finish(order []int32, bands []stats.BandCounter) *shortlist {
+	l.order, l.rank, l.bands = order, make([]int32, len(order)), bands
+	for stratum, id := range order {
+		l.rank[id] = int32(stratum)
+	}
+	return l
+}
+
+// drawFromShortlist returns nil if pass 1 left no shortlist for this draw, or one that falls short.
+func (p *Plan) drawFromShortlist(ctx context.Context, source rows.Source, seed uint64, run Run) (*Sample, error) {
+	var l *shortlist
+	select {
+	case l = <-p.shortlist:
+	default:
+		return nil, nil
+	}
+	if _, key := newDrawRandom(seed); key != l.key || !l.index.Covers(source) || p.Rows() > maxListed {
+		return nil, nil
+	}
+	r, index := newReservoir(p, seed), l.index
+	if l.fill(r); !r.isFull() {
+		return nil, nil
+	}
+	sample := r.sample(p, seed)
+	positions := make([]int64, len(sample.Rows))
+	for i := range positions {
+		positions[i] = sample.Rows[i].position
+	}
+	texts, err := index.Fetch(ctx, positions, rows.Query{Workers: run.Workers, Progress: run.Progress})
+	if err != nil {
+		return nil, err
+	}
+	for i, text := range texts {
+		sample.Rows[i].Text = text
+	}
+	return sample, nil
+}
+
+// fill gives the cells the hashes of their rows, without the text.
+func (l *shortlist) fill(r *reservoir) {
+	parallel.Ranges(len(r.strata), func(from, to int) {
+		for c := from; c < to; c++ {
+			l.fillSmallCells(r, &r.strata[c], l.order[c])
+		}
+	})
+	parallel.Each(l.lists, func(list rowList) {
+		p := &picker{reservoir: r}
+		list.eachBatch(func(batch rowList) {
+			for i, id := range batch.ids {
+				batch.ids[i] = l.rank[id]
+			}
+			candidates := p.withinStratum(batch.ids, batch.hashes)
+			p.pick(batch.ids, batch.hashes, candidates, p.valuesAt(batch.values, candidates), func(dst []byte, _ int) []byte { return dst })
+		})
+	})
+}
+
+// fillSmallCells also limits the other cells to the hashes of which the lists have all.
+func (l *shortlist) fillSmallCells(r *reservoir, s *stratumCells, id int32) {
+	s.limit.Store(0)
+	for i := s.first; i < s.first+s.count; i++ {
+		c := &r.cells[i]
+		if !r.banded || c.quota > stats.KeptTickets {
+			c.limit.Store(l.limits[id])
+			s.limit.Store(l.limits[id])
+			continue
+		}
+		lowest := l.bands[id].LowestTickets(r.bands[i])
+		for ; c.filled < c.quota; c.filled++ {
+			r.rows[c.first+c.filled].hash = lowest[c.filled]
+		}
+		c.limit.Store(0)
+	}
+}
