@@ -4,12 +4,14 @@ import (
 	"math"
 	"math/bits"
 
+	"golang.org/x/sys/cpu"
+
 	"example.com/strata/internal/vector"
 )
 
 // A float64 is a 53-bit integer times a power of two. Values whose exponents lie in one
 // window of 48 are therefore integers below 2^101 in that window's unit, and their sums and
-// sums of squares are exact in a few words, for up to 2^54 values.
+// sums of squares are exact in a few words.
 const (
 	windowExponents = 48
 	homeExponent    = 1023 - 16 // the inline window takes 2^-16 ≤ |x| < 2^32
@@ -17,10 +19,23 @@ const (
 	exponentBias    = 1023 + mantissaBits
 )
 
+// A window has three numbers in base 2^52. Their digits take up carries until one reaches 2^63,
+// so that adding a value is one addition of eight independent words.
 type window struct {
-	sums    [2][3]uint64 // of the positive and of the negative values
-	squares [4]uint64
+	// digits has two of the sum of the positive values, two of the negative ones, and four of
+	// the squares, the lowest first.
+	digits [8]uint64
+	// tops has the highest digit of each of the three.
+	tops [3]uint64
 }
+
+const (
+	digitBits = 52
+	digitMask = 1<<digitBits - 1
+)
+
+// numberEnds says where each of a window's numbers ends in its digits.
+var numberEnds = [3]int{2, 4, 8}
 
 type farWindow struct {
 	window
@@ -31,17 +46,18 @@ type farWindow struct {
 // Moments accumulates count, sum, sum of |x| and sum of x² without rounding.
 // The zero value is empty.
 type Moments struct {
+	home  window
 	count int64
 	// The extremes are kept as order keys, the least complemented, so that zero means none.
 	notLeast, greatest uint64
-	home               window
 	far                *farWindow
+	_                  uint64 // makes it two cache lines
 }
 
 // AddMoments adds each values[i] to moments[groups[i]].
 func AddMoments(moments []Moments, groups []int32, values []float64) {
 	add := addHome
-	if vector.Enabled {
+	if vector.Enabled && cpu.X86.HasAVX512IFMA {
 		add = addHomeVector
 	}
 	if !add(moments, groups[:len(values)], values) {
@@ -78,23 +94,38 @@ func homeShift(raw uint64) uint64 { return raw<<1>>(mantissaBits+1) - homeExpone
 func (m *Moments) add(w *window, x float64, mantissa, shift uint64) {
 	m.count++
 	m.notLeast, m.greatest = max(m.notLeast, ^orderKey(x)), max(m.greatest, orderKey(x))
-	hi, lo := bits.Mul64(mantissa, 1<<(shift&63))
-	var carry uint64
-	sum := &w.sums[math.Float64bits(x)>>63]
-	sum[0], carry = bits.Add64(sum[0], lo, 0)
-	sum[1], carry = bits.Add64(sum[1], hi, carry)
-	sum[2], _ = bits.Add64(sum[2], 0, carry)
+	low, high := mantissa<<(shift&63)&digitMask, mantissa>>((digitBits-shift)&63)
+	d, sign := &w.digits, math.Float64bits(x)>>63
+	d[2*sign] += low
+	d[2*sign+1] += high
+	lowLow0, lowLow1 := multiplyDigits(low, low)
+	lowHigh0, lowHigh1 := multiplyDigits(low, 2*high)
+	highHigh0, highHigh1 := multiplyDigits(high, high)
+	d[4] += lowLow0
+	d[5] += lowLow1 + lowHigh0
+	d[6] += lowHigh1 + highHigh0
+	d[7] += highHigh1
+	if (d[2*sign]|d[2*sign+1]|d[4]|d[5]|d[6]|d[7])>>63 != 0 {
+		w.carry()
+	}
+}
 
-	p1, p0 := bits.Mul64(lo, lo)
-	p3, p2 := bits.Mul64(hi, hi)
-	c2, c1 := bits.Mul64(lo, hi<<1)
-	p1, carry = bits.Add64(p1, c1, 0)
-	p2, carry = bits.Add64(p2, c2, carry)
-	p3, _ = bits.Add64(p3, 0, carry)
-	w.squares[0], carry = bits.Add64(w.squares[0], p0, 0)
-	w.squares[1], carry = bits.Add64(w.squares[1], p1, carry)
-	w.squares[2], carry = bits.Add64(w.squares[2], p2, carry)
-	w.squares[3], _ = bits.Add64(w.squares[3], p3, carry)
+func multiplyDigits(a, b uint64) (low, high uint64) {
+	high, low = bits.Mul64(a, b<<(64-digitBits))
+	return low >> (64 - digitBits), high
+}
+
+// carry leaves every digit but the tops below 2^52.
+func (w *window) carry() {
+	at := 0
+	for number, end := range numberEnds {
+		var carry uint64
+		for ; at < end; at++ {
+			sum := w.digits[at]&digitMask + carry
+			w.digits[at], carry = sum&digitMask, w.digits[at]>>digitBits+sum>>digitBits
+		}
+		w.tops[number] += carry
+	}
 }
 
 // farPlace returns the window, the integer and its shift for a value outside the home window.
@@ -133,14 +164,35 @@ func (m *Moments) Merge(other *Moments) {
 }
 
 func (w *window) merge(other *window) {
-	addWords(w.sums[0][:], other.sums[0][:])
-	addWords(w.sums[1][:], other.sums[1][:])
-	addWords(w.squares[:], other.squares[:])
+	var all uint64
+	for i, digit := range other.digits {
+		w.digits[i] += digit
+		all |= w.digits[i]
+	}
+	for i, top := range other.tops {
+		w.tops[i] += top
+	}
+	if all>>63 != 0 {
+		w.carry()
+	}
 }
 
-func addWords(sum, other []uint64) {
-	var carry uint64
-	for i := range sum {
-		sum[i], carry = bits.Add64(sum[i], other[i], carry)
+// numbers returns the sums of the positive values, the negative ones and the squares, in base
+// 2^64 with the lowest word first.
+func (w window) numbers() (numbers [3][5]uint64) {
+	w.carry()
+	begin := 0
+	for number, end := range numberEnds {
+		words := &numbers[number]
+		for place := 0; begin+place <= end; place++ {
+			digit, word, bit := w.tops[number], place*digitBits/64, uint(place*digitBits%64)
+			if begin+place < end {
+				digit = w.digits[begin+place]
+			}
+			words[word] |= digit << bit
+			words[word+1] |= digit >> (64 - bit)
+		}
+		begin = end
 	}
+	return numbers
 }

@@ -3,94 +3,193 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-#define SUM(word) (Moments_home+window_sums+8*word)(DI)(AX*8)
-#define SQUARES(word) (Moments_home+window_squares+8*word)(DI)
+#define SPLAT(value, to) \
+	MOVQ $value, AX; \
+	VPBROADCASTQ AX, to
+
+#define DIGIT_MASK Z31
+#define IMPLICIT_BIT Z30
+#define HOME_EXPONENT Z29
+#define WINDOW_EXPONENTS Z28
+#define DIGIT_BITS Z27
+#define SIGN Z26
+#define ONES Z25
+#define GROUP_COUNT Y24
+#define TO_TOPS Z23
+
+// The eight rows' pairs of extremes, and their counts of 0 or 1, wait on the stack.
+#define EXTREMES(row) (64*(row&1)+16*(row/2))(R9)
+#define COUNT(row) (128+8*row)(R9)
+#define GROUP(row) (192+4*row)(R9)
+
+// Transposing takes three rounds, which swap single words, pairs and fours.
+#define SWAP_WORDS(a, b, low, high) \
+	VPUNPCKLQDQ b, a, low; \
+	VPUNPCKHQDQ b, a, high
+
+#define SWAP_LANES(a, b, low, high) \
+	VSHUFI64X2 $0x88, b, a, low; \
+	VSHUFI64X2 $0xdd, b, a, high
+
+#define ADD_ROW(row, addend) \
+	MOVL GROUP(row), AX; \
+	SHLQ $7, AX; \
+	ADDQ DI, AX; \
+	VPADDQ (Moments_home+window_digits)(AX), addend, Z16; \
+	VMOVDQU64 Z16, (Moments_home+window_digits)(AX); \
+	VMOVDQU64 EXTREMES(row), X17; \
+	VPMAXUQ Moments_notLeast(AX), X17, X17; \
+	VMOVDQU64 X17, Moments_notLeast(AX); \
+	MOVQ COUNT(row), DX; \
+	ADDQ DX, Moments_count(AX); \
+	VPTERNLOGQ $0xfc, Z16, Z16, Z18
+
+DATA toTops<>+0(SB)/8, $1
+DATA toTops<>+8(SB)/8, $3
+DATA toTops<>+16(SB)/8, $7
+GLOBL toTops<>(SB), RODATA|NOPTR, $64
 
 // func addHomeVector(moments []Moments, groups []int32, values []float64) (skipped bool)
-TEXT ·addHomeVector(SB), NOSPLIT, $0-73
+TEXT ·addHomeVector(SB), NOSPLIT, $288-73
+	LEAQ 63(SP), R9
+	ANDQ $-64, R9
+	MOVQ moments_base+0(FP), DI
+	MOVQ moments_len+8(FP), R10
 	MOVQ groups_base+24(FP), R8
 	MOVQ values_base+48(FP), SI
 	MOVQ values_len+56(FP), CX
-	MOVB $0, skipped+72(FP)
-	LEAQ (R8)(CX*4), R8
-	LEAQ (SI)(CX*8), SI
-	MOVQ $const_mantissaBits, R15
-	NEGQ CX
-	JZ done
+	VPBROADCASTD R10, GROUP_COUNT
+	SPLAT(const_digitMask, DIGIT_MASK)
+	SPLAT(const_digitMask+1, IMPLICIT_BIT)
+	SPLAT(const_homeExponent, HOME_EXPONENT)
+	SPLAT(const_windowExponents, WINDOW_EXPONENTS)
+	SPLAT(const_digitBits, DIGIT_BITS)
+	SPLAT(-1, ONES)
+	VPSLLQ $63, ONES, SIGN
+	VMOVDQU64 toTops<>(SB), TO_TOPS
+	MOVL $0xea, AX // the digits that take a carry
+	KMOVB AX, K5
+	MOVL $7, AX
+	KMOVB AX, K6
+	MOVL $0xff, R15
+	MOVB $1, skipped+72(FP)
+	TESTQ R10, R10
+	JZ done // the Go loop that follows fails its bounds check, as for any group out of range
+	KXORB K4, K4, K4
+	JMP test
 
 loop:
-	MOVQ (SI)(CX*8), AX
-	MOVL (R8)(CX*4), DI
-	CMPQ DI, moments_len+8(FP)
-	JCC skip // the Go loop that follows fails its bounds check
-	IMULQ $Moments__size, DI
-	ADDQ moments_base+0(FP), DI
-	BZHIQ R15, AX, DX
-	BTSQ $const_mantissaBits, DX
-	LEAQ (AX)(AX*1), BX
-	RORXQ $(const_mantissaBits+1), BX, R9
-	ANDL $0x7ff, R9
-	SUBL $const_homeExponent, R9
-	TESTQ BX, BX
-	CMOVQEQ BX, AX
-	CMOVQEQ BX, DX
-	CMOVQEQ BX, R9
-	CMPL R9, $const_windowExponents
-	JCC skip
+	MOVL $8, AX
+	CMPQ CX, AX
+	CMOVQLT CX, AX
+	BZHIL AX, R15, AX
+	KMOVB AX, K7
+	VMOVDQU32.Z (R8), K7, Y0
+	VPCMPUD $1, GROUP_COUNT, Y0, K7, K3
+	VMOVDQU32.Z Y0, K3, Y0
+	VMOVDQU32 Y0, GROUP(0)
 
-	MOVQ AX, BX
-	SARQ $63, BX
-	BTSQ $63, BX
-	XORQ AX, BX
-	CMPQ BX, Moments_greatest(DI)
-	JHI greatest
+	// K1 has the values in the home window, and K3 those and the zeros. The others add nothing.
+	VMOVDQU64.Z (SI), K3, Z8
+	VPSLLQ $1, Z8, Z9
+	VPTESTNMQ Z9, Z9, K3, K2
+	VPSRLQ $(const_mantissaBits+1), Z9, Z9
+	VPSUBQ HOME_EXPONENT, Z9, Z9
+	VPCMPUQ $1, WINDOW_EXPONENTS, Z9, K1
+	KORB K1, K2, K3
+	KXORB K3, K7, K2
+	KORB K2, K4, K4
+	VMOVDQU64.Z Z8, K1, Z8
 
-least:
-	NOTQ BX
-	CMPQ BX, Moments_notLeast(DI)
-	JHI notLeast
+	VPSRAQ $63, Z8, Z10
+	VPTERNLOGQ $0x56, Z8, SIGN, Z10 // order keys
+	VPXORQ.Z ONES, Z10, K3, Z11
+	VMOVDQU64.Z Z10, K3, Z10
+	SWAP_WORDS(Z11, Z10, Z12, Z13)
+	VMOVDQU64 Z12, EXTREMES(0)
+	VMOVDQU64 Z13, EXTREMES(1)
+	VPSRLQ.Z $63, ONES, K3, Z10
+	VMOVDQU64 Z10, COUNT(0)
 
-sums:
-	INCQ Moments_count(DI)
-	SHRQ $63, AX
-	LEAQ (AX)(AX*2), AX
-	MOVQ DX, BX
-	SHLXQ R9, DX, DX // lo
-	NOTL R9
-	SHRQ $1, BX
-	SHRXQ R9, BX, BX // hi
-	ADDQ DX, SUM(0)
-	ADCQ BX, SUM(1)
-	ADCQ $0, SUM(2)
+	// Z0 to Z7 become the eight digits of each row's addend.
+	VPMOVQ2M Z8, K2
+	VPTERNLOGQ.Z $0xea, IMPLICIT_BIT, DIGIT_MASK, K1, Z8 // mantissas
+	VPSLLVQ Z9, Z8, Z10
+	VPANDQ DIGIT_MASK, Z10, Z10 // low
+	VPSUBQ Z9, DIGIT_BITS, Z9
+	VPSRLVQ Z9, Z8, Z11 // high
+	VPADDQ Z11, Z11, Z12
+	VMOVDQU64.Z Z10, K2, Z2
+	VMOVDQU64.Z Z11, K2, Z3
+	VPXORQ Z2, Z10, Z0
+	VPXORQ Z3, Z11, Z1
+	VPXORQ Z4, Z4, Z4
+	VPXORQ Z5, Z5, Z5
+	VPXORQ Z6, Z6, Z6
+	VPXORQ Z7, Z7, Z7
+	VPMADD52LUQ Z10, Z10, Z4
+	VPMADD52HUQ Z10, Z10, Z5
+	VPMADD52LUQ Z12, Z10, Z5
+	VPMADD52HUQ Z12, Z10, Z6
+	VPMADD52LUQ Z11, Z11, Z6
+	VPMADD52HUQ Z11, Z11, Z7
 
-	LEAQ (BX)(BX*1), AX
-	MULXQ DX, R9, R10
-	MULXQ AX, AX, R13
-	MOVQ BX, DX
-	MULXQ DX, R11, R12
-	ADDQ AX, R10
-	ADCQ R13, R11
-	ADCQ $0, R12
-	ADDQ R9, SQUARES(0)
-	ADCQ R10, SQUARES(1)
-	ADCQ R11, SQUARES(2)
-	ADCQ R12, SQUARES(3)
+	SWAP_WORDS(Z0, Z1, Z8, Z9)
+	SWAP_WORDS(Z2, Z3, Z10, Z11)
+	SWAP_WORDS(Z4, Z5, Z12, Z13)
+	SWAP_WORDS(Z6, Z7, Z14, Z19)
+	SWAP_LANES(Z8, Z10, Z0, Z1)
+	SWAP_LANES(Z9, Z11, Z2, Z3)
+	SWAP_LANES(Z12, Z14, Z4, Z5)
+	SWAP_LANES(Z13, Z19, Z6, Z7)
+	SWAP_LANES(Z0, Z4, Z8, Z12)
+	SWAP_LANES(Z2, Z6, Z9, Z13)
+	SWAP_LANES(Z1, Z5, Z10, Z14)
+	SWAP_LANES(Z3, Z7, Z11, Z19)
+
+	VPXORQ Z18, Z18, Z18
+	ADD_ROW(0, Z8)
+	ADD_ROW(1, Z9)
+	ADD_ROW(2, Z10)
+	ADD_ROW(3, Z11)
+	ADD_ROW(4, Z12)
+	ADD_ROW(5, Z13)
+	ADD_ROW(6, Z14)
+	ADD_ROW(7, Z19)
+	VPMOVQ2M Z18, K1
+	KORTESTB K1, K1
+	JNZ carry
 
 next:
-	INCQ CX
-	JNZ loop
+	ADDQ $32, R8
+	ADDQ $64, SI
+	SUBQ $8, CX
+
+test:
+	TESTQ CX, CX
+	JG loop
+	KORTESTB K4, K4
+	SETNE skipped+72(FP)
 
 done:
+	VZEROUPPER
 	RET
 
-greatest:
-	MOVQ BX, Moments_greatest(DI)
-	JMP least
+carry:
+	MOVL $7, BX
 
-notLeast:
-	MOVQ BX, Moments_notLeast(DI)
-	JMP sums
-
-skip:
-	MOVB $1, skipped+72(FP)
+carryRow:
+	MOVL 192(R9)(BX*4), AX
+	SHLQ $7, AX
+	ADDQ DI, AX
+	VPSRLQ $const_digitBits, (Moments_home+window_digits)(AX), Z0
+	VPANDQ (Moments_home+window_digits)(AX), DIGIT_MASK, Z1
+	VALIGNQ $7, Z0, Z0, Z2
+	VPADDQ Z2, Z1, K5, Z1
+	VMOVDQU64 Z1, (Moments_home+window_digits)(AX)
+	VPERMQ Z0, TO_TOPS, Z0
+	VPADDQ.Z (Moments_home+window_tops)(AX), Y0, K6, Y0
+	VMOVDQU64 Y0, K6, (Moments_home+window_tops)(AX)
+	DECQ BX
+	JGE carryRow
 	JMP next

@@ -3,9 +3,11 @@ package stats
 import (
 	"math"
 	"math/big"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"unsafe"
 
 	"example.com/strata/internal/testkit"
 )
@@ -119,5 +121,24 @@ func TestForecastEqualsTheVarianceOfRounding(t *testing.T) {
 			squares += total * total / 40_000
 		}
 		testkit.Near(t, string(draw), math.Sqrt(squares), quotas.MeanError(), 0.04)
+	}
+}
+
+func TestSumsCarryAsTheirDigitsFill(t *testing.T) {
+	testkit.WithAndWithoutVectors(func() {
+		// The largest value in the inline window, and one with all of its low digit set.
+		for _, x := range []float64{math.Nextafter(1<<32, 0), math.Nextafter(1.0/(1<<15), 0)} {
+			got := describe(slices.Repeat([]float64{x, -x, x, -x, x, -x}, 60_000), 3, 1).Values
+			if want := (Summary{Count: 360_000, MeanAbs: x, StdDev: got.StdDev, Min: -x, Max: x}); got != want {
+				t.Errorf("got %+v, want %+v", got, want)
+			}
+			testkit.Near(t, "σ", got.StdDev, x, 3e-16)
+		}
+	})
+}
+
+func TestMomentsAreTheSizeThatTheAssemblyAssumes(t *testing.T) {
+	if size := unsafe.Sizeof(Moments{}); size != 1<<7 && bits.UintSize == 64 {
+		t.Errorf("%d bytes", size)
 	}
 }

@@ -12,17 +12,17 @@ func (m *Moments) Words() []uint64 {
 }
 
 func (w *window) appendWords(words []uint64) []uint64 {
-	return slices.Concat(words, w.sums[0][:], w.sums[1][:], w.squares[:])
+	return slices.Concat(words, w.digits[:], w.tops[:])
 }
 
 func windowOf(words []uint64) window {
-	return window{[2][3]uint64{[3]uint64(words), [3]uint64(words[3:])}, [4]uint64(words[6:])}
+	return window{[8]uint64(words), [3]uint64(words[8:])}
 }
 
 // MergeWords adds the moments that the words stand for.
 func (m *Moments) MergeWords(words []uint64) {
 	other := Moments{count: int64(words[0]), notLeast: words[1], greatest: words[2], home: windowOf(words[3:])}
-	for far := range slices.Chunk(words[13:], 11) {
+	for far := range slices.Chunk(words[14:], 12) {
 		other.far = &farWindow{windowOf(far[1:]), int(far[0]), other.far}
 	}
 	m.Merge(&other)

@@ -27,17 +27,17 @@ func (s Summary) CV() float64 {
 
 // RoughCV is a quick guess at [Summary.CV]. It passes over extremely large and small values.
 func (m *Moments) RoughCV() float64 {
-	rough := func(words []uint64) (sum float64) {
-		for _, word := range slices.Backward(words) {
-			sum = sum*(1<<64) + float64(word)
+	var rough [3]float64
+	for i, words := range m.home.numbers() {
+		for _, word := range slices.Backward(words[:]) {
+			rough[i] = rough[i]*(1<<64) + float64(word)
 		}
-		return sum
 	}
-	positive, negative := rough(m.home.sums[0][:]), rough(m.home.sums[1][:])
+	positive, negative, squares := rough[0], rough[1], rough[2]
 	if positive+negative == 0 {
 		return 0
 	}
-	return math.Sqrt(max(rough(m.home.squares[:])*float64(m.count)-(positive-negative)*(positive-negative), 0)) / (positive + negative)
+	return math.Sqrt(max(squares*float64(m.count)-(positive-negative)*(positive-negative), 0)) / (positive + negative)
 }
 
 // Summary rounds the sums. For many moments, a [Summarizer] is quicker.
@@ -86,9 +86,10 @@ func (z *Summarizer) Summary(m *Moments) Summary {
 }
 
 func (z *Summarizer) addWindow(w *window, shift int) {
-	z.addShifted(&z.positive, w.sums[0][:], shift)
-	z.addShifted(&z.negative, w.sums[1][:], shift)
-	z.addShifted(&z.squares, w.squares[:], 2*shift)
+	numbers := w.numbers()
+	z.addShifted(&z.positive, numbers[0][:3], shift)
+	z.addShifted(&z.negative, numbers[1][:3], shift)
+	z.addShifted(&z.squares, numbers[2][:], 2*shift)
 }
 
 func (z *Summarizer) addShifted(sum *big.Int, words []uint64, shift int) {
