@@ -55,18 +55,10 @@ func Main(command *cli.Command) {
 		output.RemoveTemporaries()
 		os.Exit(Failed)
 	}()
-	// The heap is mostly tables without pointers, so collecting early costs little time.
-	if os.Getenv("GOGC") == "" {
-		ballast = make([]byte, 24<<20)
-		debug.SetGCPercent(12)
-	}
+	paceCollector()
 	limitProcessors = func(count int) { runtime.GOMAXPROCS(min(count, runtime.GOMAXPROCS(0))) }
 	os.Exit(Run(ctx, command, os.Args[1:], os.Stdout, os.Stderr))
 }
-
-// ballast is never touched, and so takes no memory. It keeps a small heap from being collected
-// every millisecond.
-var ballast []byte
 
 // limitProcessors does nothing unless the command has the process to itself.
 var limitProcessors = func(int) {}

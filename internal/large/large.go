@@ -3,8 +3,8 @@ package large
 
 import "unsafe"
 
-// cacheBytes is about what one core's caches hold.
-const cacheBytes = 512 << 10
+// cacheBytes is about the size beyond which prefetching pays.
+const cacheBytes = 2 << 20
 
 // Make returns a zeroed slice whose pages have been written. A page that is read first, if only by
 // the garbage collector, faults twice, and the second fault interrupts every other core.
