@@ -214,7 +214,7 @@ func (c *BandCounter) rebuild(drop uint8, size int) {
 
 var spareSlots = sync.Pool{New: func() any { return new([]bandSlot) }}
 
-// bandCount needs a counter that is hashed or empty.
+// bandCount needs a counter that is empty, or hashed and not full.
 func (c *BandCounter) bandCount() int {
 	if c.used > 0 && c.find(missingTag).tag != 0 {
 		return int(c.used) - 1
@@ -228,7 +228,7 @@ func (c *BandCounter) coarsen(limit int) {
 	limit = max(limit, 2)
 	size := min(len(c.slots), fullSize(limit))
 	if c.shift > 0 && size == len(c.slots) {
-		if c.rebuild(1, size); c.bandCount() <= limit {
+		if c.rebuild(1, size); int(c.used) <= limit {
 			return
 		}
 	}

@@ -40,7 +40,7 @@ func TestBandsAreTheFinestThatFitAndKnowTheirLowestTickets(t *testing.T) {
 			for i := range values {
 				groups[i], tickets[i] = random.Int32N(int32(len(counters))), random.Uint64()
 			}
-			for from, falling := 0, MaxBands; from < len(values); {
+			for from, falling := 0, max(limit, MaxBands*random.IntN(2)); from < len(values); {
 				to := from + 1 + random.IntN(len(values)-from)/(1+random.IntN(8))
 				AddTickets(counters, groups[from:to], values[from:to], tickets[from:to], falling)
 				from, falling = to, max(limit, falling>>random.IntN(2))

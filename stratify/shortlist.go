@@ -40,11 +40,11 @@ type rowList struct {
 }
 
 // All workers together list up to so many rows, at 20 bytes each. With ten for each row of the
-// sample a cell seldom falls short, and with fewer than six one mostly does.
+// sample a cell seldom falls short, and with fewer than seven one mostly does.
 const (
 	maxListed           = 1_000_000
 	wantedPerRow        = 24
-	leastPerRow         = 6
+	leastPerRow         = 7
 	minListedByWorker   = 1 << 15
 	shareLeftAfterPrune = 0.6
 )
