@@ -9,36 +9,6 @@ import (
 	"example.com/strata/rows/internal/csvscan"
 )
 
-// A textTable is a table that indexes lines of text.
-type textTable interface {
-	table
-	// scan indexes the rows of data that start before stop, and returns the offset of the next
-	// row, or -1 if data ends too early. It has no effect outside the table, so that a wrong
-	// guess at the first row costs nothing but time.
-	scan(data []byte, stop int) int
-	// findings returns what the last scan saw beside good rows.
-	findings() *findings
-}
-
-type findings struct {
-	blank   int
-	ascii   bool
-	bad     []badRow
-	columns []newColumn
-}
-
-type badRow struct {
-	begin, end int
-	reason     string
-	// fatal says that a limit was passed, so that the row may not be skipped.
-	fatal bool
-}
-
-type newColumn struct {
-	name   string
-	offset int
-}
-
 // A dialect is how one CSV input lays out its rows.
 type dialect struct {
 	delimiter byte

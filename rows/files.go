@@ -135,6 +135,23 @@ func (f *Files) join(part *file) (err error) {
 	return nil
 }
 
+// Arrange puts the columns in the order of names, if those are the same columns. For JSON Lines, a
+// fold must have found them all.
+func (f *Files) Arrange(names []string) {
+	order, err := MatchColumns(names, f.schema.Columns)
+	if err != nil {
+		return
+	}
+	f.schema.Columns = slices.Clone(names)
+	for _, part := range f.files {
+		if before := slices.Clone(part.dialect.order); before != nil {
+			for column, from := range order {
+				part.dialect.order[column] = before[from]
+			}
+		}
+	}
+}
+
 func (f *Files) splitsOf(part *file) int {
 	if part.parquet != nil {
 		return len(part.parquet.firstRows) - 1

@@ -1,95 +1,11 @@
 package rows
 
 import (
-	"cmp"
 	"context"
 	"runtime"
 	"sync"
 	"sync/atomic"
 )
-
-// A State accumulates batches. One worker uses it at a time.
-type State interface {
-	Add(batch *Batch) error
-}
-
-// An OrderedState is also told when each split ends. Those calls come one at a time, in the
-// order of the splits, so the state can pass on what it gathered in input order.
-type OrderedState interface {
-	State
-	EndSplit() error
-}
-
-// A Query says which columns a fold reads, and how it runs.
-type Query struct {
-	// Text and Numbers are column indexes. A batch holds them in that order.
-	Text, Numbers []int
-	// Key lists columns that a batch holds as one, after all others; see [Batch.Keys].
-	Key []int
-	// Conventions are those that an earlier fold found for Numbers, or nil to find them.
-	Conventions []Convention
-	// Sparse leaves the numbers out of the batches, for [Batch.NumbersAt] to read where they are
-	// needed. It suits a second reading of an input that had no bad row.
-	Sparse bool
-	// Workers is the number of goroutines; 0 means one for each processor.
-	Workers int
-	// Reject receives each skipped row, in input order.
-	Reject func(*RowError) error
-	// Progress receives the share of splits done. It may be called concurrently.
-	Progress func(done float64)
-	// Index, if set, is filled for [Index.Fetch]. It must cover the source, and Remote must be nil.
-	Index *Index
-	// Remote, if set, runs the fold on other machines, which make their states by Recipe.
-	Remote Executor
-	Recipe Recipe
-}
-
-func (q *Query) workers() int { return cmp.Or(max(q.Workers, 0), runtime.GOMAXPROCS(0)) }
-
-// A Tally identifies a set of rows. Tallies of disjoint sets add up.
-type Tally struct {
-	Rows   int64  `json:"rows"`
-	Digest uint64 `json:"digest,string"`
-}
-
-// Add counts other's rows in.
-func (t *Tally) Add(other Tally) {
-	t.Rows += other.Rows
-	t.Digest += other.Digest
-}
-
-// A Report says what a fold read.
-type Report struct {
-	Rows  int64 `json:"rows"`
-	Blank int64 `json:"blank_rows,omitempty"`
-	Bad   int64 `json:"bad_rows,omitempty"`
-	// BadLines is above Bad if bad rows span lines, as when a stray quote swallows the rows after it.
-	BadLines int64 `json:"bad_lines,omitempty"`
-	// Fingerprint changes if any row or its position does.
-	Fingerprint uint64       `json:"fingerprint,string"`
-	Conventions []Convention `json:"conventions,omitempty"`
-	// Origins tallies rows by who wrote them, for sources that know.
-	Origins map[string]Tally `json:"-"`
-}
-
-func (r *Report) add(other *Report) {
-	r.Rows += other.Rows
-	r.Blank += other.Blank
-	r.Bad += other.Bad
-	r.BadLines += other.BadLines
-	r.Fingerprint += other.Fingerprint
-	for origin, tally := range other.Origins {
-		r.addOrigin(origin, tally)
-	}
-}
-
-func (r *Report) addOrigin(origin string, tally Tally) {
-	if r.Origins == nil {
-		r.Origins = map[string]Tally{}
-	}
-	tally.Add(r.Origins[origin])
-	r.Origins[origin] = tally
-}
 
 // Fold adds every row of source to one of several states, and returns them for the caller to
 // merge. Of several faults in the input it reports the first, however many workers there are.

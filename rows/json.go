@@ -148,3 +148,28 @@ func describeJSON(schema *Schema, lines [][]byte) {
 	}
 	schema.Format, schema.Hint = JSONLines, typedHint
 }
+
+// A foundColumn is a JSON path and where one worker first saw it.
+type foundColumn struct {
+	Name  string
+	Place Place
+}
+
+func addFoundColumns(schema *Schema, outcomes []*Outcome) error {
+	var found []foundColumn
+	for _, outcome := range outcomes {
+		found = append(found, outcome.Columns...)
+	}
+	slices.SortStableFunc(found, func(a, b foundColumn) int { return a.Place.compare(b.Place) })
+	known := map[string]bool{}
+	for _, name := range schema.Columns {
+		known[name] = true
+	}
+	for _, column := range found {
+		if !known[column.Name] {
+			known[column.Name] = true
+			schema.Columns = append(schema.Columns, column.Name)
+		}
+	}
+	return schema.Rules.checkColumnCount(len(schema.Columns))
+}

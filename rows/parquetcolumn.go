@@ -34,7 +34,7 @@ func (c *parquetColumn) open(ctx context.Context, p *parquetFile, group, field i
 	defer recoverParquet(&err)
 	c.source, c.Window, c.next = &c.flat, pages.Window{}, 0
 	if leaf := p.reader.Manifest.Fields[field]; leaf.IsLeaf() {
-		if ok, err := c.flat.Open(p.source, p.reader.ParquetReader().MetaData().RowGroup(group), leaf.ColIndex, p.fields[field].Type); ok || err != nil {
+		if ok, err := c.flat.Open(p.source, p.reader.ParquetReader().RowGroup(group), leaf.ColIndex, p.fields[field].Type); ok || err != nil {
 			return err
 		}
 	}

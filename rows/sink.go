@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"example.com/strata/rows/internal/csvscan"
-	"example.com/strata/rows/internal/number"
 )
 
 // A RowError says why a row cannot be used.
@@ -22,39 +21,6 @@ type RowError struct {
 
 func (e *RowError) Error() string {
 	return fmt.Sprintf("%s: %s (to leave such rows out, use -bad-rows skip)", e.Where, e.Reason)
-}
-
-type span = number.Span
-
-// A table is a run of well-formed rows that a reader has indexed.
-type table interface {
-	rowCount() int
-	// fields sets out to the text of one column from row from on. Data has spare capacity for
-	// wide loads, and lasts as long as the batch. The spans' sizes add up to no more than room.
-	fields(column, from int, out []span) (data []byte, room int)
-	// appendRow appends all columns as standard CSV.
-	appendRow(dst []byte, row int) []byte
-	// raw returns the row as it was written, and its offset in the table.
-	raw(row int) (text []byte, offset int)
-}
-
-// A frame places a table within its source.
-type frame struct {
-	table
-	// Row i has position firstPosition + i and lies at base + its offset in the table,
-	// unless offsets lists the rows' places: then its position is firstPosition + offsets[i].
-	firstPosition int64
-	part          int
-	base          int64
-	offsets       []int64
-}
-
-func (f *frame) offset(row int) int64 {
-	if f.offsets != nil {
-		return f.offsets[row]
-	}
-	_, offset := f.raw(row)
-	return f.base + int64(offset)
 }
 
 // A Sink turns what one [Reader] delivers into batches for one state.
@@ -179,38 +145,25 @@ func (s *Sink) endSplit() error {
 	return nil
 }
 
-// A foundColumn is a JSON path and where one worker first saw it.
-type foundColumn struct {
-	Name  string
-	Place Place
+// Mix combines the hash of some rows with their position, for [Sink.AddFingerprint].
+func Mix(hash uint64, position int64) uint64 {
+	hash = (hash ^ uint64(position)) * 0x9e3779b97f4a7c15
+	return hash ^ hash>>32
 }
 
-func addFoundColumns(schema *Schema, outcomes []*Outcome) error {
-	var found []foundColumn
-	for _, outcome := range outcomes {
-		found = append(found, outcome.Columns...)
+// accept records the findings of a scan whose start was verified.
+func (s *Sink) accept(found *findings, data []byte, offsetOf func(int) int64) error {
+	s.report.Blank += int64(found.blank)
+	for _, column := range found.columns {
+		s.found = append(s.found, foundColumn{column.name, s.place(offsetOf(column.offset))})
 	}
-	slices.SortStableFunc(found, func(a, b foundColumn) int { return a.Place.compare(b.Place) })
-	known := map[string]bool{}
-	for _, name := range schema.Columns {
-		known[name] = true
-	}
-	for _, column := range found {
-		if !known[column.Name] {
-			known[column.Name] = true
-			schema.Columns = append(schema.Columns, column.Name)
+	found.columns = found.columns[:0]
+	for _, bad := range found.bad {
+		if bad.fatal {
+			return s.errorAt(offsetOf(bad.begin), "%s", bad.reason)
 		}
-	}
-	return schema.Rules.checkColumnCount(len(schema.Columns))
-}
-
-func (r Rules) checkColumnCount(count int) error {
-	if count > r.maxColumns() {
-		return fmt.Errorf("the input has more than %d columns; raise -max-columns if that is right", r.maxColumns())
+		text := data[bad.begin:bad.end]
+		s.reject(offsetOf(bad.begin), text, fmt.Sprintf("%s: %s", bad.reason, excerpt(text)))
 	}
 	return nil
-}
-
-func (r Rules) rowTooLong() error {
-	return fmt.Errorf("a row is longer than %d bytes; look for a quote that is never closed, or raise -max-row-bytes", r.maxRowBytes())
 }

@@ -3,6 +3,7 @@ package rows
 import (
 	"cmp"
 	"context"
+	"fmt"
 )
 
 // A Source is a bounded table that can be read many times, by many readers at once.
@@ -113,4 +114,15 @@ type Options struct {
 	Encoding string
 	// SplitBytes is the size of a split of text, or 0 for one that suits the processor's caches.
 	SplitBytes int64
+}
+
+func (r Rules) checkColumnCount(count int) error {
+	if count > r.maxColumns() {
+		return fmt.Errorf("the input has more than %d columns; raise -max-columns if that is right", r.maxColumns())
+	}
+	return nil
+}
+
+func (r Rules) rowTooLong() error {
+	return fmt.Errorf("a row is longer than %d bytes; look for a quote that is never closed, or raise -max-row-bytes", r.maxRowBytes())
 }

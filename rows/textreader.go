@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"unicode/utf8"
 
@@ -196,29 +195,6 @@ func (r *textReader) deliver(data []byte, start, firstRow int64) error {
 		return err
 	}
 	return sink.emit(&frame{table: r.table, firstPosition: firstRow, base: start})
-}
-
-// Mix combines the hash of some rows with their position, for [Sink.AddFingerprint].
-func Mix(hash uint64, position int64) uint64 {
-	hash = (hash ^ uint64(position)) * 0x9e3779b97f4a7c15
-	return hash ^ hash>>32
-}
-
-// accept records the findings of a scan whose start was verified.
-func (s *Sink) accept(found *findings, data []byte, offsetOf func(int) int64) error {
-	s.report.Blank += int64(found.blank)
-	for _, column := range found.columns {
-		s.found = append(s.found, foundColumn{column.name, s.place(offsetOf(column.offset))})
-	}
-	found.columns = found.columns[:0]
-	for _, bad := range found.bad {
-		if bad.fatal {
-			return s.errorAt(offsetOf(bad.begin), "%s", bad.reason)
-		}
-		text := data[bad.begin:bad.end]
-		s.reject(offsetOf(bad.begin), text, fmt.Sprintf("%s: %s", bad.reason, excerpt(text)))
-	}
-	return nil
 }
 
 var errNotUTF8 = errors.New("the text is not UTF-8; name its encoding, for example with -encoding windows-1252")

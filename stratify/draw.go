@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/strata/internal/keys"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
 )
@@ -96,58 +95,3 @@ func (s *Statistics) replay(ctx context.Context, source rows.Source, query rows.
 }
 
 var errOtherRows = fmt.Errorf("%w since pass 1: it has other rows now", rows.ErrChanged)
-
-// SampleColumns are the columns that a sample adds to the input's.
-var SampleColumns = []string{"_stratum", "_stratum_rows", "_weight"}
-
-// CheckColumns refuses an input that has a column that a sample would add.
-func CheckColumns(schema *rows.Schema) error {
-	for _, name := range SampleColumns {
-		if slices.Contains(schema.Columns, name) {
-			return fmt.Errorf("the input already has a column %q; if it is a sample, draw from the original data, or else rename the column", name)
-		}
-	}
-	return nil
-}
-
-// An index finds the strata of pass 1 by key.
-type index struct {
-	table keys.Table
-	// folded holds the strata by folded key, if keys are folded.
-	folded keys.Table
-}
-
-func (s *Statistics) newIndex() *index {
-	x := &index{}
-	x.table.Reserve(len(s.Strata))
-	var key []byte
-	for i := range s.Strata {
-		key = append(key[:0], s.Strata[i].Key...)
-		if x.table.Add(key); s.Spec.FoldKeys {
-			x.folded.Add(keys.AppendFolded(key[:0], string(s.Strata[i].Key)))
-		}
-	}
-	return x
-}
-
-// A strataFinder is one worker's view of an index.
-type strataFinder struct {
-	*index
-	finder  keys.Finder
-	scratch []byte
-}
-
-func (x *index) newFinder() *strataFinder { return &strataFinder{index: x} }
-
-func (f *strataFinder) find(batch *rows.Batch) ([]int32, error) {
-	var err error
-	ids := f.finder.Find(&f.table, batch, func(key []byte) int32 {
-		f.scratch = keys.AppendFolded(f.scratch[:0], string(key))
-		id := f.folded.Find(f.scratch)
-		if id < 0 {
-			err = errOtherRows
-		}
-		return id
-	})
-	return ids, err
-}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"fmt"
+
 	"example.com/strata/internal/parallel"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
@@ -160,4 +162,17 @@ func (g *Grouping) members() [][]int {
 		members[g.Of(c)] = append(members[g.Of(c)], c)
 	}
 	return members
+}
+
+// SampleColumns are the columns that a sample adds to the input's.
+var SampleColumns = []string{"_stratum", "_stratum_rows", "_weight"}
+
+// CheckColumns refuses an input that has a column that a sample would add.
+func CheckColumns(schema *rows.Schema) error {
+	for _, name := range SampleColumns {
+		if slices.Contains(schema.Columns, name) {
+			return fmt.Errorf("the input already has a column %q; if it is a sample, draw from the original data, or else rename the column", name)
+		}
+	}
+	return nil
 }

@@ -148,42 +148,6 @@ func (c *Client) describe(ctx context.Context, topics ...string) (*metadata.Resp
 
 func joinAddress(host string, port int32) string { return net.JoinHostPort(host, fmt.Sprint(port)) }
 
-// A finalError is one that trying again cannot cure.
-type finalError struct{ error }
-
-func (e *finalError) Unwrap() error { return e.error }
-
-func final(err error) error { return &finalError{err} }
-
-func isFinal(err error) bool {
-	var code kafka.Error
-	return errors.As(err, new(*finalError)) || errors.As(err, &code) && !isRetriable(code)
-}
-
-// isRetriable adds to kafka-go's list what Kafka's own clients also retry.
-func isRetriable(code kafka.Error) bool {
-	switch code {
-	case kafka.BrokerNotAvailable, kafka.ReplicaNotAvailable, kafka.ConcurrentTransactions, kafka.Unknown:
-		return true
-	}
-	return code.Temporary()
-}
-
-// A stallError says that retries did not help.
-type stallError struct {
-	patience time.Duration
-	cause    error
-}
-
-func (e *stallError) Error() string {
-	return fmt.Sprintf("no progress from the brokers in %v (see -windows-time): %v", e.patience, e.cause)
-}
-
-func (e *stallError) Unwrap() error { return e.cause }
-
-// errThrottled makes retry wait for as long as a quota holds the client back.
-var errThrottled = errors.New("the broker is throttling this client")
-
 // retry repeats attempt until it succeeds, fails for good, or has failed for patience.
 func retry(ctx context.Context, patience time.Duration, attempt func() error) error {
 	deadline := time.Now().Add(patience)
@@ -220,30 +184,3 @@ func (c *Client) atLeader(ctx context.Context, topic string, partition int32, wo
 		return err
 	})
 }
-
-// brokerError explains an error code, or returns nil for none. operation is what Kafka's
-// access control calls the request, such as Read.
-func brokerError(code int16, topic, operation string) error {
-	switch err := kafka.Error(code); err {
-	case 0:
-		return nil
-	case kafka.TopicAuthorizationFailed:
-		return &codeError{err, fmt.Sprintf("permission denied: this user needs %s on the topic %q", operation, topic)}
-	case kafka.ClusterAuthorizationFailed:
-		return &codeError{err, fmt.Sprintf("permission denied: this user needs %s on the topic %q (before Kafka 2.8, also IdempotentWrite on the cluster)", operation, topic)}
-	case kafka.UnknownTopicOrPartition:
-		return &codeError{err, fmt.Sprintf("the topic %q does not exist", topic)}
-	case kafka.InvalidTopic:
-		return &codeError{err, fmt.Sprintf("%q is not a valid topic name: use up to 240 letters, digits, dots, hyphens and underscores", topic)}
-	default:
-		return &codeError{err, fmt.Sprintf("topic %q: %v", topic, err)}
-	}
-}
-
-type codeError struct {
-	code    kafka.Error
-	message string
-}
-
-func (e *codeError) Error() string { return e.message }
-func (e *codeError) Unwrap() error { return e.code }

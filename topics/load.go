@@ -58,6 +58,9 @@ func (c *Client) Load(ctx context.Context, topic string, source rows.Source, opt
 		}
 		return func(done float64) { options.Progress(before + share*done) }
 	}
+	if err := c.settleColumns(ctx, topic, source, options); err != nil {
+		return nil, err
+	}
 	tally, report, err := tallyRows(ctx, source, rows.Query{Workers: options.Workers, Reject: options.Reject, Progress: progress(0, 0.2)})
 	if err != nil {
 		return nil, err
@@ -99,13 +102,26 @@ func (c *Client) Load(ctx context.Context, topic string, source rows.Source, opt
 	return result, p.finish(ctx)
 }
 
-func tallyRows(ctx context.Context, source rows.Source, query rows.Query) (total rows.Tally, report *rows.Report, err error) {
-	if source.Schema().Format == rows.JSONLines {
-		// A row's text depends on all columns, and any line may bring a new one.
-		if _, err := rows.Scan(ctx, source, rows.Query{Workers: query.Workers}); err != nil {
-			return total, nil, err
+// settleColumns fixes the columns and their order, on which the text of every row depends.
+func (c *Client) settleColumns(ctx context.Context, topic string, source rows.Source, options LoadOptions) error {
+	if source.Schema().Format == rows.JSONLines { // any line may bring a new one
+		if _, err := rows.Scan(ctx, source, rows.Query{Workers: options.Workers}); err != nil {
+			return err
 		}
 	}
+	files, isFiles := source.(*rows.Files)
+	if !isFiles || options.Mode != Append {
+		return nil
+	}
+	j := newJournal()
+	_, err := c.catchUp(ctx, topic, j)
+	if len(j.live) > 0 && j.live[0].Kind == Rows {
+		files.Arrange(j.live[0].Schema.Columns) // other columns are refused later
+	}
+	return err
+}
+
+func tallyRows(ctx context.Context, source rows.Source, query rows.Query) (total rows.Tally, report *rows.Report, err error) {
 	states, report, err := rows.Fold(ctx, source, query, func() *rowCounter { return &rowCounter{} })
 	if err != nil {
 		return total, nil, err
@@ -186,7 +202,7 @@ func (p *publication) decide(ctx context.Context, mode Mode) (unchanged bool, er
 	case len(live) > 0 && mode == Fresh:
 		return false, fmt.Errorf("the topic %q already holds another file, or this one with another -na or -decimal; use -append to add this one, or -replace to read only this one from now on", p.topic)
 	case len(live) > 0 && !sameMeaning(live[0].Schema, load.Schema):
-		return false, fmt.Errorf("cannot append to the topic %q: it needs the columns %q in that order, and the same -decimal and -na", p.topic, live[0].Schema.Columns)
+		return false, fmt.Errorf("cannot append to the topic %q: it needs the columns %q, and the same -decimal and -na", p.topic, live[0].Schema.Columns)
 	case mode == Append:
 		return false, nil
 	}

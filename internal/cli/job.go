@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -105,6 +106,15 @@ func (j *Job) Positive(name string) int {
 		j.Refuse("-%s must be at least 1", name)
 	}
 	return j.Int(name)
+}
+
+// ParseShare reads a number, or a percentage such as 2%.
+func ParseShare(text string) (value float64, isPercent bool, err error) {
+	number, isPercent := strings.CutSuffix(strings.TrimSpace(text), "%")
+	if value, err = strconv.ParseFloat(number, 64); isPercent {
+		value /= 100
+	}
+	return value, isPercent, err
 }
 
 // NoArguments refuses plain arguments.

@@ -17,7 +17,8 @@ func TestSparksEndOfTimeSurvivesInEveryOutput(t *testing.T) {
 	required := parquet.Repetitions.Required
 	root := schema.MustGroup(schema.NewGroupNode("schema", required, schema.FieldList{schema.NewInt32Node("v", required, -1), schema.NewInt96Node("until", required, -1)}, -1))
 	writer := file.NewParquetWriter(&data, root)
-	group := writer.AppendRowGroup()
+	group, err := writer.AppendRowGroupChecked()
+	testkit.Check(t, err)
 	column, _ := group.NextColumn()
 	_, _ = column.(*file.Int32ColumnChunkWriter).WriteBatch([]int32{1, 2}, nil, nil)
 	column, _ = group.NextColumn()

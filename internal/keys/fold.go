@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"example.com/strata/internal/parallel"
+	"example.com/strata/rows"
 )
 
 // AppendFolded appends what is left of a key without case, outer spaces, and the difference
@@ -29,7 +30,7 @@ func AppendFolded(dst []byte, key string) []byte {
 		if seen >= utf8.RuneSelf {
 			dst = norm.NFC.AppendString(dst[:start], cases.Fold().String(value))
 		}
-		dst = append(dst, separator)
+		dst = append(dst, rows.KeySeparator)
 	}
 	return dst[:len(dst)-1]
 }

@@ -10,22 +10,22 @@ import (
 	"example.com/strata/rows"
 )
 
-const separator = rows.KeySeparator
+var separator = string([]byte{rows.KeySeparator})
 
 // Join makes one key of several values.
-func Join(values []string) string { return strings.Join(values, "\xff") }
+func Join(values []string) string { return strings.Join(values, separator) }
 
 // Split returns the values of a key of at least one column.
-func Split(key string) []string { return strings.Split(key, "\xff") }
+func Split(key string) []string { return strings.Split(key, separator) }
 
 // Each yields the values of a key without allocating.
-func Each(key string) iter.Seq[string] { return strings.SplitSeq(key, "\xff") }
+func Each(key string) iter.Seq[string] { return strings.SplitSeq(key, separator) }
 
 // Value returns the value of one column of a key.
 func Value(key string, column int) string {
-	value, rest, _ := strings.Cut(key, "\xff")
+	value, rest, _ := strings.Cut(key, separator)
 	for range column {
-		value, rest, _ = strings.Cut(rest, "\xff")
+		value, rest, _ = strings.Cut(rest, separator)
 	}
 	return value
 }

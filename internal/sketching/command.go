@@ -3,7 +3,6 @@ package sketching
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -90,20 +89,11 @@ func run(job *cli.Job) error {
 	return build(job)
 }
 
-func share(text string) (float64, error) {
-	number, isPercent := strings.CutSuffix(text, "%")
-	value, err := strconv.ParseFloat(number, 64)
-	if isPercent {
-		value /= 100
-	}
-	return value, err
-}
-
 func readSpec(job *cli.Job) sketch.Spec {
 	spec := sketch.Spec{Keys: job.List("keys"), MaxBytes: int64(job.Positive("max-memory")) << 20}
 	size, hash := sketch.Size{LgK: job.Int("lg-k"), K: job.Int("k"), Capacity: int64(job.Positive("capacity"))}, sketch.Hash(job.String("hash"))
 	var err error
-	if size.FPP, err = share(job.String("fpp")); err != nil || !(size.FPP > 0 && size.FPP < 1) {
+	if size.FPP, _, err = cli.ParseShare(job.String("fpp")); err != nil || !(size.FPP > 0 && size.FPP < 1) {
 		job.Refuse("-fpp takes a rate such as 0.1%%, not %q", job.String("fpp"))
 	}
 	if hash != "" && hash != sketch.Int64 && hash != sketch.Text {

@@ -166,7 +166,7 @@ func contains(job *cli.Job) error {
 
 func readRanks(job *cli.Job) (ranks []float64) {
 	for _, text := range job.SplitList("ranks", job.String("ranks")) {
-		rank, err := share(text)
+		rank, _, err := cli.ParseShare(text)
 		if err != nil || !(rank >= 0 && rank <= 1) {
 			job.Refuse("-ranks takes numbers from 0 to 1, not %q", text)
 		}

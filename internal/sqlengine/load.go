@@ -6,17 +6,11 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
-	"encoding/binary"
-	"errors"
 	"fmt"
-	"runtime"
 	"slices"
-	"strconv"
 	"strings"
-	"unsafe"
 
 	"github.com/duckdb/duckdb-go/v2"
-	"github.com/duckdb/duckdb-go/v2/mapping"
 
 	"example.com/strata/internal/sqltext"
 	"example.com/strata/rows"
@@ -91,141 +85,6 @@ func (e *Engine) parseArrays(ctx context.Context, table, column string) error {
 	}
 	structure = strings.NewReplacer(`"UBIGINT"`, `"BIGINT"`, `"NULL"`, `"VARCHAR"`).Replace(structure)
 	return e.exec(ctx, "CREATE OR REPLACE TABLE %s AS SELECT * REPLACE (from_json(%s, %s) AS %[2]s) FROM %[1]s", table, column, sqltext.Literal(structure))
-}
-
-// rawConnection returns the C handle that the driver keeps as its first field. The driver offers
-// no aggregate functions and no appending of whole chunks.
-func rawConnection(conn *duckdb.Conn) mapping.Connection {
-	return *(*mapping.Connection)(unsafe.Pointer(conn))
-}
-
-func (e *Engine) appendAll(ctx context.Context, schema, name string, source rows.Source, types []rows.Type, query rows.Query) (*rows.Report, error) {
-	conn, err := e.connector.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = conn.Close() }()
-	a := &appender{types: types, query: query, rules: source.Schema().Rules}
-	state := mapping.AppenderCreate(rawConnection(conn.(*duckdb.Conn)), schema, name, &a.handle)
-	defer mapping.AppenderDestroy(&a.handle)
-	if err := a.check(state); err != nil {
-		return nil, err
-	}
-	logical := make([]mapping.LogicalType, len(types))
-	for i := range logical {
-		logical[i] = mapping.AppenderColumnType(a.handle, mapping.IdxT(i))
-		defer mapping.DestroyLogicalType(&logical[i])
-	}
-	a.chunk = mapping.CreateDataChunk(logical)
-	defer mapping.DestroyDataChunk(&a.chunk)
-	_, report, err := rows.Fold(ctx, source, query, func() *appender { return a })
-	if err != nil {
-		return nil, err
-	}
-	return report, a.check(mapping.AppenderFlush(a.handle))
-}
-
-// An appender writes batches straight into DuckDB's vectors, with no call for each value.
-type appender struct {
-	handle mapping.Appender
-	chunk  mapping.DataChunk
-	types  []rows.Type
-	query  rows.Query
-	rules  rows.Rules
-}
-
-func (a *appender) check(state mapping.State) error {
-	if state != mapping.StateError {
-		return nil
-	}
-	data := mapping.AppenderErrorData(a.handle)
-	defer mapping.DestroyErrorData(&data)
-	return errors.New(mapping.ErrorDataMessage(data))
-}
-
-// A duckString is DuckDB's duckdb_string_t: up to 12 bytes in place, or else four and a pointer.
-type duckString struct {
-	size  uint32
-	bytes [12]byte
-}
-
-// A vector is a view of one column of a chunk.
-type vector struct {
-	data  unsafe.Pointer
-	valid *uint64 // one bit for each row; nil if none is null
-}
-
-func viewOf(v mapping.Vector) vector {
-	return vector{mapping.VectorGetData(v), (*uint64)(mapping.VectorGetValidity(v))}
-}
-
-func at[T any](v vector, row int) *T {
-	return (*T)(unsafe.Add(v.data, uintptr(row)*unsafe.Sizeof(*new(T))))
-}
-
-func (v vector) word(row int) *uint64 {
-	return (*uint64)(unsafe.Add(unsafe.Pointer(v.valid), row/64*8))
-}
-func (v vector) setNull(row int)     { *v.word(row) &^= 1 << (row % 64) }
-func (v vector) isNull(row int) bool { return v.valid != nil && *v.word(row)>>(row%64)&1 == 0 }
-
-func (v vector) bytes(row int) []byte {
-	s := at[duckString](v, row)
-	if s.size <= 12 {
-		return s.bytes[:s.size]
-	}
-	return unsafe.Slice(*(**byte)(unsafe.Pointer(&s.bytes[4])), s.size)
-}
-
-func (a *appender) vector(column int) vector {
-	v := mapping.DataChunkGetVector(a.chunk, mapping.IdxT(column))
-	mapping.VectorEnsureValidityWritable(v)
-	return viewOf(v)
-}
-
-func (a *appender) Add(batch *rows.Batch) error {
-	var pinner runtime.Pinner
-	defer pinner.Unpin()
-	mapping.DataChunkReset(a.chunk)
-	for i, column := range a.query.Numbers {
-		v := a.vector(column)
-		for row, x := range batch.Numbers(i) {
-			if *at[float64](v, row) = x; x != x {
-				v.setNull(row)
-			}
-		}
-	}
-	for i, column := range a.query.Text {
-		v, kind := a.vector(column), a.types[column]
-		offsets, data := batch.Text(i)
-		pinner.Pin(unsafe.SliceData(data))
-		for row := range int(batch.NumRows()) {
-			if !a.set(v, row, kind, data[offsets[row]:offsets[row+1]]) {
-				v.setNull(row)
-			}
-		}
-	}
-	mapping.DataChunkSetSize(a.chunk, mapping.IdxT(batch.NumRows()))
-	return a.check(mapping.AppendDataChunk(a.handle, a.chunk))
-}
-
-// set returns false for a missing value.
-func (a *appender) set(v vector, row int, kind rows.Type, text []byte) (ok bool) {
-	switch kind {
-	case rows.IntegerType:
-		*at[int64](v, row), ok = rows.ParseInteger(text)
-		return ok && (a.rules.Missing == nil || !a.rules.IsMissing(text))
-	case exactNumber:
-		value, err := strconv.ParseFloat(string(text), 64)
-		*at[float64](v, row) = value
-		return err == nil
-	}
-	s := duckString{size: uint32(len(text))}
-	if copy(s.bytes[:], text); len(text) > len(s.bytes) {
-		binary.NativeEndian.PutUint64(s.bytes[4:], uint64(uintptr(unsafe.Pointer(&text[0]))))
-	}
-	*at[duckString](v, row) = s
-	return len(text) > 0 && (kind == rows.TextType || text[0] == '[')
 }
 
 // AddSketches makes a table of saved sketches: the keys, count, and a BLOB for each sketch.

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// The alternatives are: comments, E” strings, strings, quoted names, a parameter or a dollar
+// The alternatives are: comments, strings with escapes, strings, quoted names, a parameter or a dollar
 // quote's tag, words and numbers, the cast operator, and any other character.
 var token = regexp.MustCompile(`(?s)\A(?:--[^\n]*|/\*.*?\*/|[eE]'(?:[^'\\]|\\.|'')*'|'(?:[^']|'')*'|"(?:[^"]|"")*"|\$\d+|\$\w*\$|\d+\.\d*|[\w\pL]+|\s+|::|.)`)
 

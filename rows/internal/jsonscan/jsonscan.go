@@ -4,7 +4,6 @@
 package jsonscan
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -168,15 +167,4 @@ func (w *Walker) key(parent *node, from, at int) (*node, int) {
 		child.literal = string(literal)
 	}
 	return child, after
-}
-
-// AppendText appends the text that a raw value stands for: a string without its quotes and
-// escapes, nothing for null, and anything else as it is written.
-func AppendText(dst, raw []byte) []byte {
-	if begin, end, ok := PlainText(raw); ok {
-		return append(dst, raw[begin:end]...)
-	}
-	var text string
-	_ = json.Unmarshal(raw, &text) // Walk has validated it
-	return append(dst, text...)
 }

@@ -6,17 +6,6 @@ import (
 	"math/bits"
 )
 
-// PlainText returns the part of a raw value that is its text, unless it has escapes.
-func PlainText(raw []byte) (begin, end int, ok bool) {
-	switch {
-	case len(raw) == 0 || raw[0] == 'n':
-		return 0, 0, true
-	case raw[0] == '"':
-		return 1, len(raw) - 1, bytes.IndexByte(raw, '\\') < 0
-	}
-	return 0, len(raw), true
-}
-
 // value validates any value without looking at its keys.
 func (w *Walker) value(at, depth int) int {
 	data := w.data

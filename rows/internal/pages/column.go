@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
@@ -47,12 +46,12 @@ type Column struct {
 
 // Open starts on a column of a row group of source, whose values Arrow would give as kind. It
 // returns false for one that is left to Arrow.
-func (c *Column) Open(source *io.SectionReader, group *metadata.RowGroupMetaData, leaf int, kind arrow.DataType) (bool, error) {
-	chunk, err := group.ColumnChunk(leaf)
+func (c *Column) Open(source *io.SectionReader, group *file.RowGroupReader, leaf int, kind arrow.DataType) (bool, error) {
+	chunk, err := group.MetaData().ColumnChunk(leaf)
 	if err != nil {
 		return false, err
 	}
-	column := group.Schema.Column(leaf)
+	column := group.MetaData().Schema.Column(leaf)
 	c.optional, kind = column.MaxDefinitionLevel() > 0, layoutOf(kind, column)
 	if kind == nil || column.MaxRepetitionLevel() > 0 || chunk.CryptoMetadata() != nil {
 		return false, nil
@@ -63,14 +62,22 @@ func (c *Column) Open(source *io.SectionReader, group *metadata.RowGroupMetaData
 	}
 	c.table.reset(kind, width)
 	c.window, c.left, c.decoder = Window{Indexes: c.window.Indexes, Shared: 1}, 0, nil
-	if err = c.openPages(source, chunk); err == nil && !knowsAll(chunk.Encodings(), c.optional) {
-		c.decoder = newDecoder(file.NewColumnReader(column, c.pages, memory.DefaultAllocator, nil))
+	switch {
+	case !knowsAll(chunk.Encodings(), c.optional):
+		var reader file.ColumnChunkReader
+		if reader, err = group.Column(leaf); err == nil {
+			c.decoder = newDecoder(reader)
+		}
+	case c.pages == nil:
+		c.pages, err = group.GetColumnPageReader(leaf)
+	default:
+		err = c.movePages(source, chunk)
 	}
 	return true, err
 }
 
-// openPages keeps one page reader, for the sake of its buffers.
-func (c *Column) openPages(source *io.SectionReader, chunk *metadata.ColumnChunkMetaData) error {
+// movePages uses the page reader again, for the sake of its buffers.
+func (c *Column) movePages(source *io.SectionReader, chunk *metadata.ColumnChunkMetaData) error {
 	start := chunk.DataPageOffset()
 	if chunk.HasDictionaryPage() && chunk.DictionaryPageOffset() > 0 {
 		start = min(start, chunk.DictionaryPageOffset())
@@ -81,11 +88,7 @@ func (c *Column) openPages(source *io.SectionReader, chunk *metadata.ColumnChunk
 	// The count of values ends the chunk, since old writers got its size wrong.
 	properties := parquet.ReaderProperties{BufferedStreamEnabled: true, BufferSize: parquet.DefaultBufSize}
 	stream, err := properties.GetStream(source, start, source.Size()-start)
-	switch {
-	case err != nil:
-		return err
-	case c.pages == nil:
-		c.pages, err = file.NewPageReader(stream, chunk.NumValues(), chunk.Compression(), nil, nil)
+	if err != nil {
 		return err
 	}
 	c.pages.Reset(stream, chunk.NumValues(), chunk.Compression(), nil)

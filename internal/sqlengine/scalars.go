@@ -1,0 +1,130 @@
+//go:build cgo
+
+package sqlengine
+
+import (
+	"cmp"
+	"context"
+	"database/sql/driver"
+	"math"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"example.com/strata/sketch"
+)
+
+// A scalar is a function of a sketch and of further arguments.
+type scalar struct {
+	kind    sketch.Kind
+	more    []duckdb.Type
+	returns duckdb.TypeInfo
+	apply   func(s sketch.Sketch, args []driver.Value) (any, error)
+}
+
+func typeInfo(kind duckdb.Type) duckdb.TypeInfo {
+	info, _ := duckdb.NewTypeInfo(kind) // it fails only for nested types
+	return info
+}
+
+func (f scalar) Config() duckdb.ScalarFuncConfig {
+	config := duckdb.ScalarFuncConfig{InputTypeInfos: []duckdb.TypeInfo{typeInfo(blob)}, ResultTypeInfo: f.returns}
+	for _, kind := range f.more {
+		config.InputTypeInfos = append(config.InputTypeInfos, typeInfo(kind))
+	}
+	return config
+}
+
+func (f scalar) Executor() duckdb.ScalarFuncExecutor {
+	return duckdb.ScalarFuncExecutor{ChunkContextExecutor: func(_ context.Context, chunk *duckdb.ChunkIteratorState) error {
+		return recovering(func() error {
+			// Look-ups mostly repeat one large sketch, which is then decoded once for the chunk.
+			var s sketch.Sketch
+			var decoded []byte
+			args := make([]driver.Value, len(f.more))
+			for row, err := range chunk.Rows() {
+				if err != nil {
+					return err
+				}
+				if data := (*row.GetValuePtr(0)).([]byte); s == nil || string(data) != string(decoded) {
+					if s, err = sketch.Decode(f.kind, data); err != nil {
+						return err
+					}
+					decoded = data
+				}
+				for i := range args {
+					args[i] = *row.GetValuePtr(i + 1)
+				}
+				value, err := f.apply(s, args)
+				if err := cmp.Or(err, row.SetResult(value)); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}}
+}
+
+// truncated is BigQuery's conversion of a tuple sketch's figures.
+func truncated(figure sketch.Interval) any {
+	if math.IsNaN(figure.Estimate) {
+		return nil
+	}
+	return int64(figure.Estimate)
+}
+
+func scalarFunctions() map[string][]duckdb.ScalarFunc {
+	distinct := func(s sketch.Sketch, _ []driver.Value) (any, error) { return s.(sketch.Set).Distinct().Estimate, nil }
+	summary := func(s sketch.Sketch) map[string]any {
+		t := s.(*sketch.Tuple).Summary()
+		return map[string]any{"key_distinct_count": truncated(t.Distinct), "value_sum": truncated(t.Sum), "value_avg": truncated(t.Average)}
+	}
+	functions := map[string][]duckdb.ScalarFunc{
+		"theta_sketch_extract": {scalar{sketch.KindTheta, nil, typeInfo(double), distinct}},
+		"hll_sketch_extract":   {scalar{sketch.KindHLL, nil, typeInfo(double), distinct}},
+		"theta_sketch_a_not_b": {scalar{sketch.KindTheta, []duckdb.Type{blob}, typeInfo(blob), func(s sketch.Sketch, args []driver.Value) (any, error) {
+			other, err := sketch.Decode(sketch.KindTheta, args[0].([]byte))
+			if err != nil {
+				return nil, err
+			}
+			rest, err := s.(*sketch.Theta).Without(other.(*sketch.Theta))
+			if err != nil {
+				return nil, err
+			}
+			return rest.Bytes()
+		}}},
+		"kll_sketch_quantile": {scalar{sketch.KindKLL, []duckdb.Type{double}, typeInfo(double), func(s sketch.Sketch, args []driver.Value) (any, error) {
+			quantile, err := s.(*sketch.KLL).Quantile(args[0].(float64))
+			if math.IsNaN(quantile.Estimate) {
+				return nil, err
+			}
+			return quantile.Estimate, err
+		}}},
+	}
+	var fields []duckdb.StructEntry
+	for _, names := range [][2]string{{"count", "key_distinct_count"}, {"sum", "value_sum"}, {"avg", "value_avg"}} {
+		field, _ := duckdb.NewStructEntry(typeInfo(bigint), names[1]) // it fails only for an empty name
+		fields = append(fields, field)
+		functions["tuple_sketch_extract_"+names[0]] = []duckdb.ScalarFunc{scalar{sketch.KindTuple, nil, typeInfo(bigint),
+			func(s sketch.Sketch, _ []driver.Value) (any, error) { return summary(s)[names[1]], nil }}}
+	}
+	summaryType, _ := duckdb.NewStructInfo(fields[0], fields[1:]...) // the names differ
+	functions["tuple_sketch_extract_summary"] = []duckdb.ScalarFunc{scalar{sketch.KindTuple, nil, summaryType,
+		func(s sketch.Sketch, _ []driver.Value) (any, error) { return summary(s), nil }}}
+	for _, kind := range []duckdb.Type{bigint, varchar, blob} {
+		functions["bloom_filter_contains"] = append(functions["bloom_filter_contains"], scalar{sketch.KindBloom, []duckdb.Type{kind}, typeInfo(duckdb.TYPE_BOOLEAN), contains})
+	}
+	return functions
+}
+
+func contains(s sketch.Sketch, args []driver.Value) (any, error) {
+	var item sketch.Item
+	switch id := args[0].(type) {
+	case int64:
+		item.Int = id
+	case string:
+		item.Bytes = []byte(id)
+	case []byte:
+		item.Bytes = append([]byte{}, id...)
+	}
+	return s.(*sketch.Bloom).Contains(item), nil
+}

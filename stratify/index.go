@@ -1,0 +1,48 @@
+package stratify
+
+import (
+	"example.com/strata/internal/keys"
+	"example.com/strata/rows"
+)
+
+// An index finds the strata of pass 1 by key.
+type index struct {
+	table keys.Table
+	// folded holds the strata by folded key, if keys are folded.
+	folded keys.Table
+}
+
+func (s *Statistics) newIndex() *index {
+	x := &index{}
+	x.table.Reserve(len(s.Strata))
+	var key []byte
+	for i := range s.Strata {
+		key = append(key[:0], s.Strata[i].Key...)
+		if x.table.Add(key); s.Spec.FoldKeys {
+			x.folded.Add(keys.AppendFolded(key[:0], string(s.Strata[i].Key)))
+		}
+	}
+	return x
+}
+
+// A strataFinder is one worker's view of an index.
+type strataFinder struct {
+	*index
+	finder  keys.Finder
+	scratch []byte
+}
+
+func (x *index) newFinder() *strataFinder { return &strataFinder{index: x} }
+
+func (f *strataFinder) find(batch *rows.Batch) ([]int32, error) {
+	var err error
+	ids := f.finder.Find(&f.table, batch, func(key []byte) int32 {
+		f.scratch = keys.AppendFolded(f.scratch[:0], string(key))
+		id := f.folded.Find(f.scratch)
+		if id < 0 {
+			err = errOtherRows
+		}
+		return id
+	})
+	return ids, err
+}
