@@ -18,23 +18,33 @@ const (
 	IntegerType
 	NumberType
 	JSONArrayType
+	// UnreadType is that of a column that was not wanted.
+	UnreadType
 )
 
-// InferTypes reads every value of source, and returns each column's type.
-func InferTypes(ctx context.Context, source Source, workers int) ([]Type, error) {
+// InferTypes reads every value of the wanted columns, and returns each column's type. A nil
+// wanted stands for all columns. If none is wanted, the first is read.
+func InferTypes(ctx context.Context, source Source, wanted func(name string) bool, workers int) ([]Type, error) {
 	schema, query := source.Schema(), Query{Workers: workers}
 	if schema.Format == JSONLines {
 		if _, err := Scan(ctx, source, query); err != nil { // for all the columns
 			return nil, err
 		}
 	}
-	query.Text = plainDialect(0, len(schema.Columns)).order
+	for column, name := range schema.Names() {
+		if wanted == nil || wanted(name) {
+			query.Text = append(query.Text, column)
+		}
+	}
+	if query.Text == nil && len(schema.Columns) > 0 {
+		query.Text = []int{0}
+	}
 	states, _, err := Fold(ctx, source, query, func() *typeFinder { return &typeFinder{schema.Rules, make([]uint8, len(query.Text))} })
-	types := make([]Type, len(query.Text))
-	for column := range types {
+	types := slices.Repeat([]Type{UnreadType}, len(schema.Columns))
+	for i, column := range query.Text {
 		var seen uint8
 		for _, state := range states {
-			seen |= state.seen[column]
+			seen |= state.seen[i]
 		}
 		switch seen {
 		case 1 << IntegerType:
@@ -43,6 +53,8 @@ func InferTypes(ctx context.Context, source Source, workers int) ([]Type, error)
 			types[column] = NumberType
 		case 1 << JSONArrayType:
 			types[column] = JSONArrayType
+		default:
+			types[column] = TextType
 		}
 	}
 	return types, err

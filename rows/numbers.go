@@ -15,7 +15,7 @@ import (
 // A numberTable has columns that are stored as numbers and need no parsing.
 type numberTable interface {
 	// numbers fills out, with NaN for null, unless the column has to be read as text.
-	numbers(column, from int, out []float64) (anyMissing, ok bool)
+	numbers(column, from int, out []float64) (allFinite, ok bool)
 }
 
 // A numberColumn parses one column for one worker, and gathers evidence of its convention.
@@ -60,25 +60,31 @@ func presumedMark(schema *Schema) byte {
 // It returns their values, and calls drop for each bad row.
 func (c *numberColumn) read(f *frame, from int, spans []span, picked []int32, drop func(row int, reason string)) []float64 {
 	values := c.values[:len(spans)]
-	typed, isTyped := f.table.(numberTable)
-	if c.anyMissing = false; isTyped {
-		c.anyMissing, isTyped = typed.numbers(c.column, from, values)
+	rowOf := func(i int) int {
+		if picked != nil {
+			return int(picked[i])
+		}
+		return i
 	}
+	reject := func(i int, text []byte, reason string) {
+		drop(rowOf(i), fmt.Sprintf("column %q: %s %s", c.name, excerpt(text), reason))
+	}
+	allFinite := true
+	typed, isTyped := f.table.(numberTable)
 	if isTyped {
+		allFinite, isTyped = typed.numbers(c.column, from, values)
+	}
+	if c.anyMissing = isTyped && !allFinite; isTyped {
 		values = keep(values, picked)
 	} else {
 		data, _ := f.fields(c.column, from, spans)
 		spans = keep(spans, picked)
 		values = values[:len(spans)]
 		number.ParsePlain(data, spans, c.mark, &c.known, values, func(i int) {
-			text, row := data[spans[i].Begin:spans[i].End], i
-			if picked != nil {
-				row = int(picked[i])
-			}
-			if c.rules.IsMissing(text) {
+			if text := data[spans[i].Begin:spans[i].End]; c.rules.IsMissing(text) {
 				values[i], c.anyMissing = math.NaN(), true
-			} else if reason := c.parse(text, f, from+row, &values[i]); reason != "" {
-				drop(row, fmt.Sprintf("column %q: %s %s", c.name, excerpt(text), reason))
+			} else if reason := c.parse(text, f, from+rowOf(i), &values[i]); reason != "" {
+				reject(i, text, reason)
 			}
 		})
 	}
@@ -89,8 +95,15 @@ func (c *numberColumn) read(f *frame, from int, spans []span, picked []int32, dr
 			}
 		}
 	}
+	for i := 0; isTyped && !allFinite && i < len(values); i++ {
+		if math.IsInf(values[i], 0) {
+			reject(i, AppendFloat(nil, values[i], 64), notANumber)
+		}
+	}
 	return values
 }
+
+const notANumber = "is not a number; if it marks a missing value, name it with -na"
 
 func isMissing(text []byte) bool {
 	if len(text) == 0 || text[0]|0x20 != 'n' {
@@ -106,7 +119,7 @@ func (c *numberColumn) parse(text []byte, f *frame, row int, value *float64) (re
 	reading, ok := number.Parse(text, c.mark)
 	switch {
 	case !ok:
-		return "is not a number; if it marks a missing value, name it with -na"
+		return notANumber
 	case c.strict && reading.Mark != 0 && reading.Mark != c.mark, c.strict && c.typed && c.mark == ',' && reading.Open == '.':
 		return fmt.Sprintf("does not fit -decimal %q", string(c.mark))
 	}

@@ -110,6 +110,22 @@ func TestParquetGivesWhatWasWrittenInAnyEncoding(t *testing.T) {
 	}
 }
 
+func TestParquetNumbersNeedNoDecimalMarkAndInfinityIsABadRow(t *testing.T) {
+	schema := arrow.NewSchema([]arrow.Field{{Name: "k", Type: arrow.BinaryTypes.String}, {Name: "v", Type: arrow.PrimitiveTypes.Float32, Nullable: true}}, nil)
+	table, err := array.TableFromJSON(memory.DefaultAllocator, schema, []string{`[{"k":"a","v":0.1},{"k":"b","v":"+Inf"},{"k":"c"}]`})
+	testkit.Check(t, err)
+	var file bytes.Buffer
+	testkit.Check(t, pqarrow.WriteTable(table, &file, 10, nil, pqarrow.DefaultWriterProps()))
+	path := testkit.File(t, "in.parquet", file.String())
+	_, _, err = pairs(rows.Options{}, path)
+	testkit.Fails(t, err, `row 2: column "v": "+Inf" is not a number`)
+	for want, rules := range map[string]rows.Rules{"a=0.1 c=NaN": {SkipBad: true, Decimal: ","}, "a=0.1 b=NaN c=NaN": {Missing: []string{"Inf"}}} {
+		if got, _, err := pairs(rows.Options{Rules: rules}, path); got != want {
+			t.Errorf("%+v: got %q, %v", rules, got, err)
+		}
+	}
+}
+
 // Damage may go unnoticed, as pages have no checksum, but it must not crash or hang.
 func FuzzParquetPages(f *testing.F) {
 	random := rand.New(rand.NewPCG(18, 18))

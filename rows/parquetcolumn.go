@@ -60,8 +60,9 @@ func (c *parquetColumn) view(from, count int) (err error) {
 	return nil
 }
 
-// texts returns the text of all the window's values.
-func (c *parquetColumn) texts() ([]byte, []span) {
+// format completes text and spans.
+func (c *parquetColumn) format() (err error) {
+	defer recoverParquet(&err)
 	end := uint32(0)
 	if len(c.spans) > 0 {
 		end = c.spans[len(c.spans)-1].End
@@ -80,7 +81,7 @@ func (c *parquetColumn) texts() ([]byte, []span) {
 		c.spans = append(c.spans, span{Begin: uint32(begin), End: uint32(len(c.text))})
 	}
 	c.text = padded(c.text)
-	return c.text, c.spans
+	return nil
 }
 
 // An arrowColumn reads the nested columns and the rarer types, at Arrow's pace.

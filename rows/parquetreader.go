@@ -3,6 +3,7 @@ package rows
 import (
 	"context"
 	"fmt"
+	"math"
 )
 
 // parquetWindow is how many rows of a column are decoded at a time.
@@ -88,38 +89,41 @@ func (r *parquetReader) column(index int) *parquetColumn {
 func (r *parquetReader) rowCount() int { return r.count }
 
 func (r *parquetReader) fields(column, from int, out []span) (data []byte, room int) {
-	if c := r.column(column); c != nil {
-		data, spans := c.texts()
-		for i, index := range c.Indexes[from:][:len(out)] {
-			out[i] = spans[index]
-			room += int(out[i].End - out[i].Begin)
-		}
-		return data, room
+	c := r.column(column)
+	if c != nil {
+		r.err = c.format()
 	}
-	clear(out)
-	return padded(nil), 0
+	if r.err != nil {
+		clear(out)
+		return padded(nil), 0
+	}
+	spans := c.spans
+	for i, index := range c.Indexes[from:][:len(out)] {
+		out[i] = spans[index]
+		room += int(out[i].End - out[i].Begin)
+	}
+	return c.text, room
 }
 
-func (r *parquetReader) numbers(column, from int, out []float64) (anyMissing, ok bool) {
+func (r *parquetReader) numbers(column, from int, out []float64) (allFinite, ok bool) {
 	c := r.column(column)
-	if c == nil {
+	if c == nil || !isNumeric(c.Values.DataType()) {
 		return false, false
 	}
-	if c.numbers, ok = appendNumbers(c.numbers, c.Values); !ok {
-		return false, false
-	}
+	c.numbers, allFinite = appendNumbers(c.numbers, c.Values), true
 	numbers := c.numbers
 	for i, index := range c.Indexes[from:][:len(out)] {
-		if out[i] = numbers[index]; out[i] != out[i] {
-			anyMissing = true
+		if out[i] = numbers[index]; !(math.Abs(out[i]) <= math.MaxFloat64) {
+			allFinite = false
 		}
 	}
-	return anyMissing, true
+	return allFinite, true
 }
 
 func (r *parquetReader) raw(row int) ([]byte, int) { return r.appendRow(nil, row), row }
 
 func (r *parquetReader) appendRow(dst []byte, row int) []byte {
+	defer recoverParquet(&r.err)
 	first := len(dst)
 	var scratch [64]byte
 	for column := range r.columns {

@@ -79,9 +79,12 @@ func appendDecimal(dst []byte, digits int64, places int) []byte {
 	return dst
 }
 
-// appendNumbers appends the values from index len(numbers) on, with NaN for null. It reports
-// false if they have to be read as text: then infinity is a bad row, and a decimal is exact.
-func appendNumbers(numbers []float64, values arrow.Array) (_ []float64, ok bool) {
+func isNumeric(kind arrow.DataType) bool {
+	return arrow.IsInteger(kind.ID()) || arrow.IsFloating(kind.ID()) || arrow.IsDecimal(kind.ID())
+}
+
+// appendNumbers appends numeric values from index len(numbers) on, with NaN for null.
+func appendNumbers(numbers []float64, values arrow.Array) []float64 {
 	from := len(numbers)
 	switch typed := values.(type) {
 	case *array.Float64:
@@ -92,24 +95,28 @@ func appendNumbers(numbers []float64, values arrow.Array) (_ []float64, ok bool)
 		numbers = appendConverted(numbers, typed.Int32Values()[from:])
 	default:
 		for i := from; i < values.Len(); i++ {
-			// Both operands are exact, so the quotient is rounded once.
-			digits, places, ok := unscaled(values, i)
-			if !ok || places > 22 || digits > 1<<53 || digits < -1<<53 {
-				return numbers[:from], false
+			numbers = append(numbers, numberOf(values, i))
+		}
+	}
+	// A dictionary's only null is its first value.
+	if nulls := values.NullN(); nulls > 1 || nulls == 1 && (from == 0 || values.IsValid(0)) {
+		for i := from; i < len(numbers); i++ {
+			if values.IsNull(i) {
+				numbers[i] = math.NaN()
 			}
-			numbers = append(numbers, float64(digits)/math.Pow10(places))
 		}
 	}
-	// A table's only null is its first value.
-	hasNulls := values.NullN() > 1 || values.NullN() == 1 && (from == 0 || values.IsValid(0))
-	for i := from; i < len(numbers); i++ {
-		if hasNulls && values.IsNull(i) {
-			numbers[i] = math.NaN()
-		} else if math.Abs(numbers[i]) > math.MaxFloat64 {
-			return numbers[:from], false
-		}
+	return numbers
+}
+
+// numberOf returns the float64 nearest to a value's text, so that a float32 of 0.1 is 0.1.
+func numberOf(values arrow.Array, i int) float64 {
+	if digits, places, ok := unscaled(values, i); ok && places <= 22 && digits <= 1<<53 && digits >= -1<<53 {
+		return float64(digits) / math.Pow10(places) // both are exact
 	}
-	return numbers, true
+	var scratch [32]byte
+	number, _ := strconv.ParseFloat(string(AppendValue(scratch[:0], values, i)), 64) // it fails only for null
+	return number
 }
 
 func appendConverted[T int32 | int64](numbers []float64, values []T) []float64 {

@@ -60,19 +60,14 @@ func (s *bandSlot) absorb(other bandSlot) {
 	s.notLowest = max(s.notLowest, other.notLowest)
 }
 
-// AddBands counts each values[i] in counters[groups[i]], and ignores NaN. The limit may fall
-// from one call to the next, but never rise.
-func AddBands(counters []BandCounter, groups []int32, values []float64, limit int) {
-	AddTickets(counters, groups, values, nil, limit)
-}
-
 // countedAtOnce bounds the list of values that are not at home.
 const countedAtOnce = 1024
 
 var noTickets [countedAtOnce]uint64
 
-// AddTickets is like [AddBands], and also gives each value a ticket, for [BandCounter.LowestTickets].
-func AddTickets(counters []BandCounter, groups []int32, values []float64, tickets []uint64, limit int) {
+// AddBands counts each values[i] in counters[groups[i]]. Tickets, which may be nil, has a number
+// for each, for [BandCounter.LowestTickets]. The limit may fall from one call to the next, but never rise.
+func AddBands(counters []BandCounter, groups []int32, values []float64, tickets []uint64, limit int) {
 	var others [countedAtOnce]uint16
 	for from := 0; from < len(values); from += countedAtOnce {
 		values := values[from:min(from+countedAtOnce, len(values))]

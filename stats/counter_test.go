@@ -42,7 +42,7 @@ func TestBandsAreTheFinestThatFitAndKnowTheirLowestTickets(t *testing.T) {
 			}
 			for from, falling := 0, max(limit, MaxBands*random.IntN(2)); from < len(values); {
 				to := from + 1 + random.IntN(len(values)-from)/(1+random.IntN(8))
-				AddTickets(counters, groups[from:to], values[from:to], tickets[from:to], falling)
+				AddBands(counters, groups[from:to], values[from:to], tickets[from:to], falling)
 				from, falling = to, max(limit, falling>>random.IntN(2))
 			}
 			for i := range counters[1:] {

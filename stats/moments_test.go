@@ -19,7 +19,7 @@ func describe(values []float64, parts, limit int) Population {
 		groups[i] = int32(i % parts)
 	}
 	AddMoments(moments, groups, values)
-	AddBands(counters, groups, values, MaxBands)
+	AddBands(counters, groups, values, nil, MaxBands)
 	for i := 1; i < parts; i++ {
 		moments[0].Merge(&moments[i])
 		counters[0].Merge(&counters[i], limit)

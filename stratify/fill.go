@@ -63,7 +63,7 @@ func (l *shortlist) fillSmallCells(r *reservoir, s *stratumCells, id int32) {
 	for i := s.first; i < s.first+s.count; i++ {
 		c := &r.cells[i]
 		if !r.banded || c.quota > stats.KeptTickets {
-			c.limit.Store(l.limits[id])
+			c.limit.Store(min(c.limit.Load(), l.limits[id]))
 			s.limit.Store(l.limits[id])
 			continue
 		}

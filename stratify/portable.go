@@ -1,8 +1,6 @@
 package stratify
 
 import (
-	"math"
-
 	"example.com/strata/internal/shards"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
@@ -84,19 +82,12 @@ type portableRow struct {
 	Text []byte
 }
 
-// Export leaves out the rows whose hash is so high that, but for a chance below 10^-15, the whole
-// input has a quota's worth of lower ones. So all workers together send little more than the
-// sample. If the chance did come up, a cell would stay short, and the pass would fail.
 func (p *picker) Export(count int) ([][]byte, error) {
 	parts := make([][]portableRow, count)
 	for i := range p.cells {
 		c := &p.cells[i]
-		quota := float64(c.quota)
-		cutOff := (quota + 9*math.Sqrt(quota) + 36) / float64(c.population) * (1 << 64)
 		for _, row := range p.rows[c.first:][:c.filled] {
-			if float64(row.hash) <= cutOff {
-				parts[row.Stratum%count] = append(parts[row.Stratum%count], portableRow{i, row.hash, row.Text})
-			}
+			parts[row.Stratum%count] = append(parts[row.Stratum%count], portableRow{i, row.hash, row.Text})
 		}
 	}
 	return shards.EncodeAll(parts)

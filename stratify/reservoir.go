@@ -2,6 +2,7 @@ package stratify
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
@@ -41,7 +42,6 @@ type cell struct {
 	limit                atomic.Uint32
 	first, quota, filled uint32
 	mutex                sync.Mutex
-	population           int64
 }
 
 // A quota is how many rows are drawn from one band of a stratum.
@@ -49,6 +49,13 @@ type quota struct {
 	stats.Band
 	rows   int64
 	weight float64
+}
+
+// firstLimit keeps out the hashes so high that, but for a chance below 10^-15, the cell has its
+// quota of lower ones. So few rows enter only to be replaced, and all workers of a cluster together
+// send little more than the sample. If the chance did come up, the pass would fail.
+func (q quota) firstLimit() uint32 {
+	return limitFor((float64(q.rows) + 9*math.Sqrt(float64(q.rows)) + 36) / float64(q.Count))
 }
 
 // eachQuota rounds the cells' shares at random, one stratum after another.
@@ -81,13 +88,13 @@ func newReservoir(p *Plan, seed uint64) *reservoir {
 		if !r.banded {
 			s.shift = 64
 		}
-		s.limit.Store(noLimit)
 		for _, q := range quotas {
 			if q.rows == 0 {
 				continue
 			}
-			r.cells = append(large.Grow(r.cells, 1), cell{first: uint32(len(r.rows)), quota: uint32(q.rows), population: q.Count})
-			r.cells[len(r.cells)-1].limit.Store(noLimit)
+			r.cells = append(large.Grow(r.cells, 1), cell{first: uint32(len(r.rows)), quota: uint32(q.rows)})
+			r.cells[len(r.cells)-1].limit.Store(q.firstLimit())
+			s.limit.Store(max(s.limit.Load(), q.firstLimit()))
 			r.bands = append(large.Grow(r.bands, 1), q.ID)
 			s.count++
 			for range q.rows {

@@ -115,22 +115,24 @@ func (l *shortlist) isFull() bool { return len(l.lists[0].ids) > l.capacity }
 // Near the end of the input, it makes no more room than the rest is likely to need.
 func (l *shortlist) prune(t *tally, progress float64) bool {
 	total := int64(max(shareLeftAfterPrune, 0.95*progress) * float64(l.capacity))
-	if int64(len(l.limits)) > total {
+	if 2*int64(len(l.limits)) > total {
 		return false
 	}
-	listed := make([]int64, len(l.limits))
-	for id, limit := range l.limits {
-		listed[id] = max(1, int64(shareBelow(limit)*float64(t.rows(id))))
+	old, listed := l.lists[0], make([]int64, len(l.limits))
+	for _, id := range old.ids {
+		listed[id]++
 	}
-	for id, kept := range Allocate(t.likelyShares(), slices.Repeat([]int64{1}, len(listed)), listed, min(total, sum(listed))) {
+	for id := range listed {
+		listed[id] = max(listed[id], 1)
+	}
+	for id, kept := range Allocate(t.likelyShares(), slices.Repeat([]int64{1}, len(listed)), listed, total) {
 		if kept < listed[id] {
-			l.limits[id] = min(l.limits[id], limitFor(float64(kept)/float64(t.rows(id))))
+			l.limits[id] = min(l.limits[id], limitFor(shareBelow(l.limits[id])*float64(kept)/float64(listed[id])))
 		}
 	}
-	old := l.lists[0]
 	l.lists[0] = old.slice(0, 0)
 	old.eachBatch(l.admit)
-	return true
+	return 2*int64(len(l.lists[0].ids)) < total+int64(l.capacity)
 }
 
 // likelyShares guesses how the plan will share the sample: mostly by the strata's variation so

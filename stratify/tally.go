@@ -46,7 +46,7 @@ func (t *tally) Add(batch *rows.Batch) error {
 		hashes = t.shortlist.add(ids, values, batch.Positions())
 	}
 	if t.bandLimit > 1 {
-		stats.AddTickets(t.bands, ids, values, hashes, t.bandLimit)
+		stats.AddBands(t.bands, ids, values, hashes, t.bandLimit)
 	}
 	if batch.Column(0).NullN() > 0 {
 		for i, x := range values {

@@ -44,6 +44,22 @@ func TestTablesMeanWhatTheyDoInPass1(t *testing.T) {
 	testkit.Contains(t, clitest.Run(t, Command(), "-format json "+flags, "SELECT zip, price, [n] AS l FROM t LIMIT 1").OK(t).Out, `{"zip":"0870","price":1234.5,"l":[1]}`)
 }
 
+func TestColumnsAreLeftOutOnlyWhereNoQueryCouldTell(t *testing.T) {
+	flags := "-table t=" + testkit.File(t, "t.csv", "a,B,c\n1,2,3\n1,5,6\n") + " -table u=" + testkit.File(t, "u.csv", "z,c,a\n0,3,1\n")
+	for _, sql := range []string{
+		"SELECT count(*) FROM t", "SELECT sum(b) FROM t", "SELECT t.c FROM t JOIN u USING (c)", "SELECT count(*) FROM t NATURAL JOIN u", "SELECT t FROM t",
+		"SELECT x FROM t AS x", "SELECT #3 FROM t", "SELECT q FROM t AS x(p, q)", "SELECT max(COLUMNS('B|c')) FROM t", "SELECT count(*) FROM (SELECT DISTINCT * FROM t)",
+		"SELECT count(*) FROM t UNPIVOT (v FOR k IN (a))", "SELECT count(*) FROM t PIVOT (sum(b) FOR a IN (1))", "SELECT count(*) FROM query('SELECT DISTINCT c FROM t')",
+		"SELECT count(*) FROM information_schema.columns WHERE table_name = 't'", "SELECT count(*) FROM duckdb_columns WHERE table_name = 't'",
+		"SELECT a, _fdw_count FROM t_grouped WHERE c > 3", "CREATE VIEW v AS SELECT c AS d FROM t; SELECT sum(d) FROM v",
+	} {
+		const seesAll = "CREATE VIEW everything AS SELECT * FROM u; "
+		if got, want := query(t, flags, sql).OK(t).Out, query(t, flags, seesAll+sql).OK(t).Out; got != want {
+			t.Errorf("%s:\n got %s\nwant %s", sql, got, want)
+		}
+	}
+}
+
 func TestEstimatesEqualTheStatsPackages(t *testing.T) {
 	files, err := rows.Open(t.Context(), []string{population}, rows.Options{})
 	testkit.Check(t, err)

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"runtime"
+	"slices"
 	"strconv"
 	"unsafe"
 
@@ -34,7 +35,8 @@ func (e *Engine) appendAll(ctx context.Context, schema, name string, source rows
 	if err := a.check(state); err != nil {
 		return nil, err
 	}
-	logical := make([]mapping.LogicalType, len(types))
+	a.loaded = slices.Sorted(slices.Values(slices.Concat(query.Text, query.Numbers)))
+	logical := make([]mapping.LogicalType, len(a.loaded))
 	for i := range logical {
 		logical[i] = mapping.AppenderColumnType(a.handle, mapping.IdxT(i))
 		defer mapping.DestroyLogicalType(&logical[i])
@@ -53,6 +55,7 @@ type appender struct {
 	handle mapping.Appender
 	chunk  mapping.DataChunk
 	types  []rows.Type
+	loaded []int // the source's columns that the table has
 	query  rows.Query
 	rules  rows.Rules
 }
@@ -67,7 +70,8 @@ func (a *appender) check(state mapping.State) error {
 }
 
 func (a *appender) vector(column int) vector {
-	v := mapping.DataChunkGetVector(a.chunk, mapping.IdxT(column))
+	place, _ := slices.BinarySearch(a.loaded, column)
+	v := mapping.DataChunkGetVector(a.chunk, mapping.IdxT(place))
 	mapping.VectorEnsureValidityWritable(v)
 	return viewOf(v)
 }

@@ -43,6 +43,7 @@ type Engine struct {
 	// columns has the columns of each plain table, by its name in lower case.
 	columns map[string][]string
 	samples []*sample
+	usage   usage
 	// aggregates has the names of all functions that aggregate.
 	aggregates func() (map[string]bool, error)
 }
@@ -114,12 +115,17 @@ type Mode struct {
 
 var createAs = regexp.MustCompile(`(?is)^CREATE\s+(OR\s+REPLACE\s+)?(?:TEMP\s+|TEMPORARY\s+)?(TABLE|VIEW)\s+(\w+|"[^"]+")\s+AS\s+(.*)$`)
 
-// Check parses a statement, with the SQL inside it, without needing any table.
+// Check parses a statement, with the SQL inside it, without needing any table. Once any statement
+// has been checked, tables that are added get only the columns that those statements can see.
 func (e *Engine) Check(ctx context.Context, statement string) error {
 	if parts := createAs.FindStringSubmatch(statement); parts != nil {
 		statement = parts[4]
 	}
-	_, err := e.rewrite(ctx, statement, Mode{})
+	if _, err := e.rewrite(ctx, statement, Mode{}); err != nil {
+		return err
+	}
+	tree, err := e.parse(ctx, statement)
+	e.usage.add(tree)
 	return err
 }
 

@@ -27,14 +27,20 @@ var sqlTypes = map[rows.Type]string{
 // AddTable reads a source into a table. It returns notes on columns that look like numbers but
 // stay text, because their convention is unclear.
 func (e *Engine) AddTable(ctx context.Context, name string, source rows.Source) (report *rows.Report, notes []string, err error) {
-	types, err := rows.InferTypes(ctx, source, e.options.Workers)
+	types, err := rows.InferTypes(ctx, source, e.usage.wants, e.options.Workers)
 	if err != nil {
 		return nil, nil, err
 	}
 	if report, notes, err = e.load(ctx, "main", name, source, types, nil); err != nil {
 		return nil, nil, err
 	}
-	return report, notes, e.publish(ctx, name, source.Schema().Names())
+	var columns []string
+	for column, name := range source.Schema().Names() {
+		if types[column] != rows.UnreadType {
+			columns = append(columns, name)
+		}
+	}
+	return report, notes, e.publish(ctx, name, columns)
 }
 
 // publish gives a table its twin. The rewriting narrows that to the columns that a query selects.
@@ -49,6 +55,9 @@ func (e *Engine) load(ctx context.Context, schema, name string, source rows.Sour
 	query, names := rows.Query{Workers: 1, Conventions: []rows.Convention{}}, source.Schema().Names()
 	var notes, definitions []string
 	for column, kind := range types {
+		if kind == rows.UnreadType {
+			continue
+		}
 		convention, isKnown := known[column]
 		if kind == rows.NumberType && !isKnown {
 			report, err := rows.Scan(ctx, source, rows.Query{Numbers: []int{column}, Workers: e.options.Workers})

@@ -36,7 +36,7 @@ func (e *Engine) AddSample(ctx context.Context, name string, source rows.Source,
 	if schema.Format == rows.CSV {
 		schema.Rules.Decimal = design.Schema.Rules.Decimal
 	}
-	types, err := rows.InferTypes(ctx, source, e.options.Workers)
+	types, err := rows.InferTypes(ctx, source, nil, e.options.Workers)
 	if err != nil {
 		return err
 	}

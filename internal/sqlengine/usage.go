@@ -1,0 +1,70 @@
+//go:build cgo
+
+package sqlengine
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A usage is what some statements can see of the tables. The zero value sees all.
+type usage struct {
+	// named has every word in the statements' trees, in lower case.
+	named map[string]bool
+	// A table's name may stand for its whole row, as in SELECT t FROM t.
+	tables, references []string
+	seesAll            bool
+}
+
+func (u *usage) wants(column string) bool {
+	return u.named == nil || u.seesAll || u.named[strings.ToLower(column)]
+}
+
+var catalogue = regexp.MustCompile(`^(duckdb|pg|pragma|sqlite)_`)
+
+func (u *usage) add(statement node) {
+	if u.named == nil {
+		u.named = map[string]bool{}
+	}
+	walk(statement, func(n node) bool {
+		for _, value := range n {
+			words, _ := value.([]any)
+			for _, word := range append(slices.Clip(words), value) {
+				if word, isText := word.(string); isText {
+					u.named[strings.ToLower(word)] = true
+				}
+			}
+		}
+		if name := columnName(n); name != "" {
+			u.references = append(u.references, name)
+		}
+		if text(n, "type") == "BASE_TABLE" {
+			u.tables = append(u.tables, text(n, "table_name"), text(n, "alias"))
+		}
+		u.seesAll = u.seesAll || !namesItsColumns(n)
+		return true
+	})
+	u.seesAll = u.seesAll || slices.ContainsFunc(u.references, func(name string) bool { return containsFold(u.tables, name) })
+}
+
+// namesItsColumns is false for a node that reaches columns without naming them, or that is not
+// known not to.
+func namesItsColumns(n node) bool {
+	if class := text(n, "class"); class == "STAR" || class == "POSITIONAL_REFERENCE" {
+		return false
+	}
+	if _, isTable := n["sample"]; !isTable || strings.HasSuffix(text(n, "type"), "_NODE") {
+		return true
+	}
+	switch text(n, "type") {
+	case "BASE_TABLE":
+		return len(list(n, "column_name_alias")) == 0 && text(n, "schema_name") == "" && !catalogue.MatchString(strings.ToLower(text(n, "table_name")))
+	case "JOIN":
+		return text(n, "ref_type") != "NATURAL"
+	case "TABLE_FUNCTION":
+		name := functionName(child(n, "function"))
+		return name == "within" || slices.Contains(tableFunctions, name)
+	}
+	return slices.Contains([]string{"SUBQUERY", "EMPTY", "EXPRESSION_LIST"}, text(n, "type"))
+}
