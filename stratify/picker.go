@@ -18,6 +18,7 @@ type picker struct {
 	hashes         []uint64
 	candidates     []int32
 	values         []float64
+	searches       []search
 	targets, slots []uint32 // each candidate's cell, and the row that it would replace
 	text           []byte
 	spare          []byte // unused memory for the text of rows
@@ -77,27 +78,43 @@ func (p *picker) withinStratum(ids []int32, hashes []uint64) []int32 {
 	return candidates[:count]
 }
 
+// A search looks for a band among size cells.
+type search struct {
+	band uint64
+	size uint32
+}
+
 // withinCell also sets p.targets.
 func (p *picker) withinCell(ids []int32, hashes []uint64, candidates []int32, values []float64) []int32 {
-	p.targets = p.targets[:0]
-	for _, row := range candidates {
-		p.targets = append(p.targets, p.strata[ids[row]].first)
-	}
-	large.Prefetch(p.bands, p.targets)
-	large.Prefetch(p.cells, p.targets)
-	targets, bands, count := p.targets, p.bands, 0
+	p.targets, p.searches = p.targets[:0], p.searches[:0]
 	for i, row := range candidates {
 		s := &p.strata[ids[row]]
-		band, at := stats.BandOf(values[i], s.shift), s.first
-		// As many steps for every stratum, so that the searches of several rows overlap.
-		for size, step := s.count, p.searchSteps; step > 0; size, step = size-size/2, step-1 {
-			at += size / 2 & -uint32(atMost(bands[at+size/2], band))
-		}
+		p.targets, p.searches = append(p.targets, s.first), append(p.searches, search{stats.BandOf(values[i], s.shift), s.count})
+	}
+	large.Prefetch(p.bands, p.targets)
+	// All searches take each step together, so that none waits for its own last one.
+	for range p.searchSteps {
+		halve(p.searches, p.targets, p.bands)
+	}
+	large.Prefetch(p.cells, p.targets)
+	targets, count := p.targets, 0
+	for i, row := range candidates {
+		at := targets[i]
 		candidates[count], targets[count] = row, at
-		count += atMost(bands[at]^band, 0) & below(hashes[row], p.cells[at].limit.Load())
+		count += atMost(p.bands[at]^p.searches[i].band, 0) & below(hashes[row], p.cells[at].limit.Load())
 	}
 	p.targets = targets[:count]
 	return candidates[:count]
+}
+
+//go:noinline
+func halve(searches []search, firsts []uint32, bands []uint64) {
+	firsts = firsts[:len(searches)]
+	for i := range searches {
+		s, half := &searches[i], searches[i].size/2
+		firsts[i] += half & -uint32(atMost(bands[firsts[i]+half], s.band))
+		s.size -= half
+	}
 }
 
 func atMost(a, b uint64) int {

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+	"sort"
 	"sync"
 	"sync/atomic"
 
@@ -119,8 +120,8 @@ func (r *reservoir) isFull() bool {
 func (r *reservoir) sample(p *Plan, seed uint64) *Sample {
 	s := &Sample{Design: Design{Plan: p, Seed: seed}, Rows: r.rows}
 	starts := p.starts()
-	parallel.Ranges(len(p.Sizes), func(from, to int) {
-		for c := from; c < to; c++ {
+	parallel.Ranges(len(s.Rows), func(from, to int) {
+		for c := sort.SearchInts(starts, from); starts[c] < to; c++ {
 			drawn := s.Rows[starts[c]:starts[c+1]]
 			for i := range drawn {
 				drawn[i].position = positionOf(r.key, drawn[i].hash)

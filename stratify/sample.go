@@ -8,6 +8,7 @@ import (
 
 	"fmt"
 
+	"example.com/strata/internal/large"
 	"example.com/strata/internal/parallel"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
@@ -54,7 +55,20 @@ func (s *Statistics) SampleSchema() *rows.Schema {
 // AppendRow appends the i-th row with [SampleColumns], as CSV without a line end. Strata are
 // numbered from 1.
 func (s *Sample) AppendRow(dst []byte, i int) []byte {
-	return s.appendDesign(append(dst, s.Rows[i].Text...), &s.Rows[i])
+	return s.appendDesign(s.appendText(dst, i), &s.Rows[i])
+}
+
+// appendText also fetches the rows that follow, whose texts lie all over memory.
+func (s *Sample) appendText(dst []byte, i int) []byte {
+	const ahead = 32
+	if i%ahead == 0 && i+2*ahead <= len(s.Rows) {
+		var next [ahead]uint32
+		for j := range next {
+			next[j] = uint32(i + ahead + j)
+		}
+		large.PrefetchTargets(s.Rows, next[:])
+	}
+	return append(dst, s.Rows[i].Text...)
 }
 
 func (s *Sample) appendDesign(dst []byte, row *Row) []byte {
@@ -75,7 +89,7 @@ func (s *Sample) WriteCSV(w io.Writer) error {
 			if i == from || row.Stratum != s.Rows[i-1].Stratum || row.Weight != s.Rows[i-1].Weight {
 				ending = append(s.appendDesign(ending[:0], row), '\n')
 			}
-			dst = append(append(dst, row.Text...), ending...)
+			dst = append(s.appendText(dst, i), ending...)
 		}
 		return dst
 	})

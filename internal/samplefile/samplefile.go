@@ -5,14 +5,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
@@ -50,7 +47,7 @@ func Write(ctx context.Context, w io.Writer, sample *stratify.Sample, format row
 	}
 	schema := typedSchema(sample, types)
 	if format == rows.JSONLines {
-		return eachRecord(ctx, sample, schema, func(record arrow.RecordBatch) error { return writeJSON(w, record) })
+		return eachRecord(ctx, sample, schema, func() encoder { return &jsonEncoder{w: w} })
 	}
 	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithMaxRowGroupLength(1<<17))
 	// Hiding Close leaves the file to its owner.
@@ -58,7 +55,7 @@ func Write(ctx context.Context, w io.Writer, sample *stratify.Sample, format row
 	if err != nil {
 		return err
 	}
-	if err := eachRecord(ctx, sample, schema, writer.WriteBuffered); err != nil {
+	if err := eachRecord(ctx, sample, schema, func() encoder { return &parquetEncoder{writer: writer} }); err != nil {
 		return err
 	}
 	return writer.Close()
@@ -128,90 +125,3 @@ func survivesAsText(kind arrow.DataType) bool {
 	return arrow.IsInteger(id) || arrow.IsDecimal(id) || id == arrow.FLOAT32 || id == arrow.FLOAT64 || id == arrow.BOOL ||
 		id == arrow.DATE32 || id == arrow.TIMESTAMP || id == arrow.BINARY
 }
-
-// A recorder turns batches of a sample's text into typed records.
-type recorder struct {
-	sample  *stratify.Sample
-	values  [][]float64
-	builder *array.RecordBuilder
-	write   func(arrow.RecordBatch) error
-}
-
-func eachRecord(ctx context.Context, sample *stratify.Sample, schema *arrow.Schema, write func(arrow.RecordBatch) error) error {
-	values, err := sample.Values(ctx)
-	if err != nil {
-		return err
-	}
-	query := rows.Query{Workers: 1}
-	for column := range sample.Schema.Columns {
-		query.Text = append(query.Text, column)
-	}
-	_, _, err = rows.Fold(ctx, sample.Source(), query, func() *recorder {
-		return &recorder{sample, values, array.NewRecordBuilder(memory.DefaultAllocator, schema), write}
-	})
-	return err
-}
-
-func (r *recorder) Add(batch *rows.Batch) error {
-	first, count := int(batch.Positions()[0]), int(batch.NumRows())
-	for column := range int(batch.NumCols()) {
-		offsets, data := batch.Text(column)
-		builder, name := r.builder.Field(column), batch.ColumnName(column)
-		numbers, isFloat := builder.(*array.Float64Builder)
-		aggregate := aggregateIndex(r.sample, name)
-		for row := range count {
-			switch value := string(data[offsets[row]:offsets[row+1]]); {
-			case value == "":
-				builder.AppendNull()
-			case isFloat && aggregate >= 0 && math.IsNaN(r.values[aggregate][first+row]):
-				builder.AppendNull()
-			case isFloat && aggregate >= 0:
-				numbers.Append(r.values[aggregate][first+row])
-			default:
-				if err := appendText(builder, value); err != nil {
-					return fmt.Errorf("column %q: %w", name, err)
-				}
-			}
-		}
-	}
-	added := r.builder.Fields()[batch.NumCols():]
-	for _, row := range r.sample.Rows[first : first+count] {
-		added[0].(*array.Int64Builder).Append(int64(row.Stratum) + 1)
-		added[1].(*array.Int64Builder).Append(r.sample.Strata[row.Stratum].Rows)
-		added[2].(*array.Float64Builder).Append(row.Weight)
-	}
-	return r.write(r.builder.NewRecordBatch())
-}
-
-func appendText(builder array.Builder, text string) error {
-	if texts, ok := builder.(*array.StringBuilder); ok {
-		texts.Append(text) // AppendValueFromString would take "(null)" for null
-		return nil
-	}
-	return builder.AppendValueFromString(text)
-}
-
-func writeJSON(w io.Writer, record arrow.RecordBatch) error {
-	var line, text []byte
-	for row := range int(record.NumRows()) {
-		opener := byte('{')
-		for i, column := range record.Columns() {
-			line, opener = append(rows.AppendJSONString(append(line, opener), record.ColumnName(i)), ':'), ','
-			text = rows.AppendValue(text[:0], column, row)
-			switch id := column.DataType().ID(); {
-			case column.IsNull(row):
-				line = append(line, "null"...)
-			case id == arrow.BOOL || (arrow.IsInteger(id) || arrow.IsDecimal(id) || arrow.IsFloating(id)) && isFinite(text):
-				line = append(line, text...)
-			default:
-				line = rows.AppendJSONString(line, text)
-			}
-		}
-		line = append(line, "}\n"...)
-	}
-	_, err := w.Write(line)
-	return err
-}
-
-// isFinite tells a number from NaN and Inf, which JSON lacks.
-func isFinite(number []byte) bool { return number[len(number)-1] <= '9' }
