@@ -59,6 +59,8 @@ def duckdb_job(job: str, path: str, keys: list[str], budget: int, out: str) -> N
     strata = f"SELECT {by}, count(*) n, avg(value) mean, stddev_pop(value) stddev, avg(abs(value)) scale FROM input GROUP BY ALL"
     if job == "stats":
         query = f"{strata} ORDER BY {by}"
+    elif job == "average":
+        query = f"SELECT {by}, avg(value) v FROM input GROUP BY ALL ORDER BY {by}"
     elif job == "sketch":
         query = f"SELECT {by}, approx_count_distinct(user) users, approx_quantile(value, [0.5, 0.9, 0.99]) quantiles FROM input GROUP BY ALL"
     elif job == "exact":

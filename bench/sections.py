@@ -6,6 +6,7 @@ import itertools
 import json
 import math
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -80,10 +81,13 @@ CASES = [  # label, shape, rows, form, keys, M
     ("8M rows, 5,000 keys of 75 bytes", "longkeys", 8_000_000, "csv", "key", 100_000),
     ("20M rows, three keys, 5,000 strata", "threekeys", 20_000_000, "csv", "key,device,channel", 100_000),
     ("20M rows, 10,000 skewed strata, 17 digits", "skew", 20_000_000, "csv", "key", 100_000),
+    ("20M rows with CRLF, gaps and a long tail, 800 strata", "gaps", 20_000_000, "csv", "key", 50_000),
+    ("20M short rows, a large sample", "short", 20_000_000, "csv", "key", 1_000_000),
     ("20M rows, 500,000 strata", "many", 20_000_000, "csv", "key", 1_500_000),
     ("JSON Lines, 10M rows", "jsonl", 10_000_000, "jsonl", "key", 20_000),
     ("gzip, 5M short rows", "short", 5_000_000, "csv.gz", "key", 20_000),
     ("Parquet, 20M short rows", "short", 20_000_000, "parquet", "key", 20_000),
+    ("Parquet, 20M rows, three keys", "threekeys", 20_000_000, "parquet", "key,device,channel", 100_000),
     ("70,080 short rows", "short", 70_080, "csv", "key", 1000),
 ]
 
@@ -94,7 +98,7 @@ def files() -> None:
         if rows > 100_000:
             rows, budget = scaled(rows), scaled(budget)
         path = data(shape, rows, form)
-        for job in "stats", "sample":
+        for job in ["sample"] if "large sample" in label else ["stats", "sample"]:
             if job == "stats":
                 ours = timed(["strata", "stats", path, "-keys", keys, "-aggr", "value", "-json"], OURS)
             else:
@@ -107,7 +111,8 @@ def files() -> None:
                     check_statistics(keys.split(","))
                 else:
                     check(math.isclose(lines(THEIRS), budget, rel_tol=0.05), f"the size of {engine}'s sample of {label}")
-            row(*((label, job) if job == "stats" else ("", f"sample, M = {budget:,}")), ours, *peers, f"{min(peer.wall for peer in peers) / ours.wall:.1f}x")
+            row(label, job if job == "stats" else f"sample, M = {budget:,}", ours, *peers, f"{min(peer.wall for peer in peers) / ours.wall:.1f}x")
+            label = ""
 
 
 def scaling() -> None:
@@ -122,6 +127,26 @@ def scaling() -> None:
         warm(before[2]), warm(after[2])
         first, second = timed(before), timed(after)
         row(label, first, second, f"{second.wall / first.wall:.2f}x")
+
+
+def options() -> None:
+    header("Other commands and options, on short rows", "Command", "70,080 rows, M = 1,000", "20M rows, M = 20,000")
+    for line in [
+        "strata sample {input} -M {M} -draw tail",
+        "strata sample {input} -target-cv 0.5%",
+        "strata sample {input} -M {M} -group-by gender -cube -method minimax",
+        "strata sample {input} -M {M} -report {work}/report.html",
+        "strata sample {input} -M {M} -out {work}/sample.parquet",
+        "strata sample {input} -M {M} -out {work}/sample.jsonl",
+        "cat {input} | strata sample - -M {M}",
+        "strata plan {input} -M {M}",
+        "strata evaluate {input} -M {M} -method cvopt -trials 20",
+    ]:
+        costs = [
+            timed(["sh", "-c", line.format(input=shlex.quote(data("short", rows)), M=budget, work=shlex.quote(WORK)) + " -keys key -aggr value"])
+            for rows, budget in [(70_080, 1000), (scaled(20_000_000), scaled(20_000))]
+        ]
+        row("`" + line.format(input="FILE", M="M", work="DIR").replace("|", "\\|") + "`", *costs)
 
 
 @contextmanager
@@ -209,7 +234,7 @@ def sql() -> None:
                 answers.append([float(line.replace("|", ",").split(",")[-1]) for line in file if line.strip()[-1].isdigit()])
         errors = [abs(got / want - 1) for want, got in zip(*answers, strict=True)]
         check(len(errors) == 73 and max(errors) <= tolerance, label)
-        row(label + (f" (mean error {sum(errors) / len(errors):.2%})" if tolerance else ""), *(f"{cost.wall:.3g} s" for cost in costs), f"{costs[0].wall / costs[1].wall:.1f}x")
+        row(label + (f" (mean error {sum(errors) / len(errors):.2%})" if tolerance > 1e-6 else ""), *(f"{cost.wall:.3g} s" for cost in costs), f"{costs[0].wall / costs[1].wall:.1f}x")
 
     try:
         check(b"Serving" in served.stderr.readline(), "the server did not start")
@@ -221,12 +246,14 @@ def sql() -> None:
         average = "SELECT key, avg(value) AS v FROM %s GROUP BY 1 ORDER BY 1"
         compare("average by group from the server: exact, or on a 1% sample", psql(19601, average % "t"), psql(19601, average % "s"), 0.1)
         compare("the same from the files", *(["strata-sql", "-format", "csv", flag, f"x={file}", average % "x"] for flag, file in (("-table", path), ("-sample", part))), 0.1)
+        exact = ["strata-sql", "-format", "csv", "-table", f"x={path}", average % "x"]
+        compare("the exact average from the file: `strata-sql`, or DuckDB's own reader", exact, [*PEER, "duckdb", "average", path, "key", "0", "/dev/stdout"], 1e-9)
     finally:
         served.terminate()
 
 
 try:
-    for section in files, scaling, kafka, sketch, sql:
+    for section in files, scaling, options, kafka, sketch, sql:
         if section.__name__ in ARGS.sections or not ARGS.sections:
             section()
 finally:

@@ -70,6 +70,11 @@ var shapes = map[string]shape{
 		group := int(zipf.Uint64())
 		fmt.Fprintf(w, "%d,sku-%d,%s,%v\n", i, group, pick("yes", "no"), value(group)-60)
 	}},
+	"gaps": {"day,note,value,key\r", func(w *bufio.Writer, i, _ int) {
+		group := random.IntN(1 + random.IntN(800))
+		amount := pick("", "0", strconv.Itoa(int(20/math.Pow(random.Float64(), 0.4))), strconv.Itoa(5*random.IntN(9+group)))
+		fmt.Fprintf(w, "2026-%02d-%02d,%s,%s,%s\r\n", 1+i%12, 1+i%28, pick("", "", "paid", `"late, twice"`), amount, place(group))
+	}},
 	"jsonl": {"", func(w *bufio.Writer, i, _ int) {
 		group := random.IntN(73)
 		fmt.Fprintf(w, `{"id":%d,"key":%q,"gender":%q,"age":%d,"active":%v,"value":%.2f}`+"\n", i, place(group), pick("Male", "Female"), random.IntN(95), i%3 == 0, value(group))
