@@ -1,11 +1,13 @@
 package rows
 
 import (
+	"encoding/binary"
+	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 )
 
@@ -230,14 +232,23 @@ func keep[T any](values []T, kept []int32) []T {
 func (c *numberColumn) array(values []float64) arrow.Array {
 	buffers, nulls := []*memory.Buffer{nil, memory.NewBufferBytes(arrow.Float64Traits.CastToBytes(values))}, 0
 	if c.anyMissing {
-		bitutil.SetBitsTo(c.validity[:], 0, BatchRows, true)
-		for i, value := range values {
-			if value != value {
-				bitutil.ClearBit(c.validity[:], i)
-				nulls++
-			}
+		for word := 0; 64*word < len(values); word++ {
+			part := values[64*word : min(64*word+64, len(values))]
+			valid := presentBits(part)
+			binary.LittleEndian.PutUint64(c.validity[8*word:], valid)
+			nulls += len(part) - bits.OnesCount64(valid)
 		}
 		buffers[0] = memory.NewBufferBytes(c.validity[:])
 	}
 	return array.NewFloat64Data(array.NewData(arrow.PrimitiveTypes.Float64, len(values), buffers, nil, nulls, 0))
+}
+
+// presentBits has no branch, since gaps come at random.
+func presentBits(values []float64) (present uint64) {
+	const firstNaN = 0x7ff<<53 + 1 // without its sign
+	for i := len(values) - 1; i >= 0; i-- {
+		_, isPresent := bits.Sub64(math.Float64bits(values[i])<<1, firstNaN, 0)
+		present = present<<1 | isPresent
+	}
+	return present
 }

@@ -80,13 +80,14 @@ func (c *numberColumn) read(f *frame, from int, spans []span, picked []int32, dr
 		data, _ := f.fields(c.column, from, spans)
 		spans = keep(spans, picked)
 		values = values[:len(spans)]
-		number.ParsePlain(data, spans, c.mark, &c.known, values, func(i int) {
+		anyEmpty := number.ParsePlain(data, spans, c.mark, &c.known, values, func(i int) {
 			if text := data[spans[i].Begin:spans[i].End]; c.rules.IsMissing(text) {
 				values[i], c.anyMissing = math.NaN(), true
 			} else if reason := c.parse(text, f, from+rowOf(i), &values[i]); reason != "" {
 				reject(i, text, reason)
 			}
 		})
+		c.anyMissing = c.anyMissing || anyEmpty
 	}
 	for _, marker := range c.missingNumbers {
 		for row, value := range values {

@@ -1,6 +1,6 @@
 // Package stats holds the mathematics of a stratified sample, and knows nothing of rows.
 //
-// Pass 1 gathers [Moments] and a [BandCounter] for each stratum. Both are exact, so they
+// Pass 1 gathers the [Moments] of all strata, and a [BandCounter] for each. Both are exact, so they
 // merge to the same bits in any order. Their results form a [Population], which [Quotas]
 // shares a stratum's sample among, and from which the variance of a draw follows before any
 // row is drawn. A [Sample] then gives estimates of SUM, COUNT and AVG with intervals.

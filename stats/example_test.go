@@ -8,10 +8,11 @@ import (
 )
 
 func ExampleMoments() {
-	moments := make([]stats.Moments, 2)
-	stats.AddMoments(moments, []int32{0, 0, 1, 1}, []float64{1e9 + 1, 1e9 + 3, 0.1, 0.1})
-	for _, m := range moments {
-		fmt.Println(m.Summary().Mean, m.Summary().StdDev)
+	var moments stats.Moments
+	moments.Extend(2)
+	moments.Add([]int32{0, 0, 1, 1}, []float64{1e9 + 1, 1e9 + 3, 0.1, 0.1})
+	for _, summary := range moments.Summaries([]int32{0, 1}) {
+		fmt.Println(summary.Mean, summary.StdDev)
 	}
 	// Output:
 	// 1.000000002e+09 1

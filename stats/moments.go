@@ -2,40 +2,12 @@ package stats
 
 import (
 	"math"
-	"math/bits"
 
 	"golang.org/x/sys/cpu"
 
+	"example.com/strata/internal/large"
 	"example.com/strata/internal/vector"
 )
-
-// A float64 is a 53-bit integer times a power of two. Values whose exponents lie in one
-// window of 48 are therefore integers below 2^101 in that window's unit, and their sums and
-// sums of squares are exact in a few words.
-const (
-	windowExponents = 48
-	homeExponent    = 1023 - 16 // the inline window takes 2^-16 ≤ |x| < 2^32
-	mantissaBits    = 52
-	exponentBias    = 1023 + mantissaBits
-)
-
-// A window has three numbers in base 2^52. Their digits take up carries until one reaches 2^63,
-// so that adding a value is one addition of eight independent words.
-type window struct {
-	// digits has two of the sum of the positive values, two of the negative ones, and four of
-	// the squares, the lowest first.
-	digits [8]uint64
-	// tops has the highest digit of each of the three.
-	tops [3]uint64
-}
-
-const (
-	digitBits = 52
-	digitMask = 1<<digitBits - 1
-)
-
-// numberEnds says where each of a window's numbers ends in its digits.
-var numberEnds = [3]int{2, 4, 8}
 
 type farWindow struct {
 	window
@@ -43,45 +15,59 @@ type farWindow struct {
 	next     *farWindow
 }
 
-// Moments accumulates count, sum, sum of |x| and sum of x² without rounding.
-// The zero value is empty.
+// Moments accumulates count, sum, sum of |x| and sum of x² for many groups, without rounding.
+// The zero value has no groups.
 type Moments struct {
-	home  window
-	count int64
-	// The extremes are kept as order keys, the least complemented, so that zero means none.
-	notLeast, greatest uint64
-	far                *farWindow
-	_                  uint64 // makes it two cache lines
+	// groups has no pointers, so that the garbage collector never reads it.
+	groups []groupMoments
+	// far is empty until some value lies outside the home window.
+	far []*farWindow
 }
 
-// AddMoments adds each values[i] to moments[groups[i]].
-func AddMoments(moments []Moments, groups []int32, values []float64) {
+type groupMoments struct {
+	home           window
+	_              uint64 // makes it two cache lines
+	count, missing int64
+	// The extremes are kept as order keys, the least complemented, so that zero means none.
+	notLeast, greatest uint64
+}
+
+// Extend makes sure that there are so many groups.
+func (m *Moments) Extend(groups int) { m.groups = large.Extend(m.groups, groups) }
+
+// Add adds each values[i] to the group groups[i].
+func (m *Moments) Add(groups []int32, values []float64) {
 	add := addHome
 	if vector.Enabled && cpu.X86.HasAVX512IFMA {
 		add = addHomeVector
 	}
-	if !add(moments, groups[:len(values)], values) {
+	large.Prefetch(m.groups, groups)
+	if !add(m.groups, groups[:len(values)], values) {
 		return
 	}
 	for i, x := range values {
-		if m, raw := &moments[groups[i]], math.Float64bits(x); homeShift(raw) >= windowExponents && x == x && x != 0 {
-			w, mantissa, shift := m.farPlace(raw)
-			m.add(w, x, mantissa, shift)
+		if g, raw := &m.groups[groups[i]], math.Float64bits(x); homeShift(raw) >= windowExponents && x == x && x != 0 {
+			exponent, mantissa, shift := farPlace(raw)
+			g.add(m.farWindow(int(groups[i]), exponent), x, mantissa, shift)
 		}
 	}
 }
 
-// addHome adds the zeros and the values in the home window, and reports whether there are others.
-func addHome(moments []Moments, groups []int32, values []float64) (skipped bool) {
+// addHome adds the zeros, the missing values and those in the home window, and reports whether
+// there are others.
+func addHome(moments []groupMoments, groups []int32, values []float64) (skipped bool) {
 	for i, x := range values {
 		raw := math.Float64bits(x)
 		mantissa, shift := raw&(1<<mantissaBits-1)|1<<mantissaBits, homeShift(raw)
 		if raw<<1 == 0 {
 			mantissa, shift = 0, 0
 		}
-		if m := &moments[groups[i]]; shift < windowExponents {
-			m.add(&m.home, x, mantissa, shift)
-		} else {
+		switch g := &moments[groups[i]]; {
+		case shift < windowExponents:
+			g.add(&g.home, x, mantissa, shift)
+		case x != x:
+			g.missing++
+		default:
 			skipped = true
 		}
 	}
@@ -91,45 +77,14 @@ func addHome(moments []Moments, groups []int32, values []float64) (skipped bool)
 func homeShift(raw uint64) uint64 { return raw<<1>>(mantissaBits+1) - homeExponent }
 
 // add counts x, whose magnitude is mantissa·2^shift in the window's unit.
-func (m *Moments) add(w *window, x float64, mantissa, shift uint64) {
-	m.count++
-	m.notLeast, m.greatest = max(m.notLeast, ^orderKey(x)), max(m.greatest, orderKey(x))
-	low, high := mantissa<<(shift&63)&digitMask, mantissa>>((digitBits-shift)&63)
-	d, sign := &w.digits, math.Float64bits(x)>>63
-	d[2*sign] += low
-	d[2*sign+1] += high
-	lowLow0, lowLow1 := multiplyDigits(low, low)
-	lowHigh0, lowHigh1 := multiplyDigits(low, 2*high)
-	highHigh0, highHigh1 := multiplyDigits(high, high)
-	d[4] += lowLow0
-	d[5] += lowLow1 + lowHigh0
-	d[6] += lowHigh1 + highHigh0
-	d[7] += highHigh1
-	if (d[2*sign]|d[2*sign+1]|d[4]|d[5]|d[6]|d[7])>>63 != 0 {
-		w.carry()
-	}
+func (g *groupMoments) add(w *window, x float64, mantissa, shift uint64) {
+	g.count++
+	g.notLeast, g.greatest = max(g.notLeast, ^orderKey(x)), max(g.greatest, orderKey(x))
+	w.add(mantissa, shift, math.Float64bits(x)>>63)
 }
 
-func multiplyDigits(a, b uint64) (low, high uint64) {
-	high, low = bits.Mul64(a, b<<(64-digitBits))
-	return low >> (64 - digitBits), high
-}
-
-// carry leaves every digit but the tops below 2^52.
-func (w *window) carry() {
-	at := 0
-	for number, end := range numberEnds {
-		var carry uint64
-		for ; at < end; at++ {
-			sum := w.digits[at]&digitMask + carry
-			w.digits[at], carry = sum&digitMask, w.digits[at]>>digitBits+sum>>digitBits
-		}
-		w.tops[number] += carry
-	}
-}
-
-// farPlace returns the window, the integer and its shift for a value outside the home window.
-func (m *Moments) farPlace(raw uint64) (w *window, mantissa, shift uint64) {
+// farPlace returns the window's exponent, the integer and its shift for a value outside the home window.
+func farPlace(raw uint64) (windowExponent int, mantissa, shift uint64) {
 	exponent := int(raw << 1 >> (mantissaBits + 1))
 	if mantissa = raw & (1<<mantissaBits - 1); exponent == 0 {
 		exponent = 1 // subnormal
@@ -137,62 +92,48 @@ func (m *Moments) farPlace(raw uint64) (w *window, mantissa, shift uint64) {
 		mantissa |= 1 << mantissaBits
 	}
 	above := (exponent + windowExponents - homeExponent%windowExponents) % windowExponents
-	return m.farWindow(exponent - above), mantissa, uint64(above)
+	return exponent - above, mantissa, uint64(above)
 }
 
-func (m *Moments) farWindow(exponent int) *window {
-	for w := m.far; w != nil; w = w.next {
+func (m *Moments) firstFar(group int) *farWindow {
+	if group < len(m.far) {
+		return m.far[group]
+	}
+	return nil
+}
+
+func (m *Moments) farWindow(group, exponent int) *window {
+	for w := m.firstFar(group); w != nil; w = w.next {
 		if w.exponent == exponent {
 			return &w.window
 		}
 	}
-	m.far = &farWindow{exponent: exponent, next: m.far}
-	return &m.far.window
+	m.far = large.Extend(m.far, len(m.groups))
+	m.far[group] = &farWindow{exponent: exponent, next: m.far[group]}
+	return &m.far[group].window
 }
 
-// Count returns the number of values.
-func (m *Moments) Count() int64 { return m.count }
+// Rows returns the number of a group's values, missing ones included.
+func (m *Moments) Rows(group int) int64 { return m.groups[group].count + m.groups[group].missing }
 
-// Merge adds all that other has counted.
-func (m *Moments) Merge(other *Moments) {
-	m.count += other.count
-	m.notLeast, m.greatest = max(m.notLeast, other.notLeast), max(m.greatest, other.greatest)
-	m.home.merge(&other.home)
-	for w := other.far; w != nil; w = w.next {
-		m.farWindow(w.exponent).merge(&w.window)
-	}
-}
+// prefetchStep is how many groups are fetched ahead of a loop that jumps among them.
+const prefetchStep = 256
 
-func (w *window) merge(other *window) {
-	var all uint64
-	for i, digit := range other.digits {
-		w.digits[i] += digit
-		all |= w.digits[i]
-	}
-	for i, top := range other.tops {
-		w.tops[i] += top
-	}
-	if all>>63 != 0 {
-		w.carry()
-	}
-}
-
-// numbers returns the sums of the positive values, the negative ones and the squares, in base
-// 2^64 with the lowest word first.
-func (w window) numbers() (numbers [3][5]uint64) {
-	w.carry()
-	begin := 0
-	for number, end := range numberEnds {
-		words := &numbers[number]
-		for place := 0; begin+place <= end; place++ {
-			digit, word, bit := w.tops[number], place*digitBits/64, uint(place*digitBits%64)
-			if begin+place < end {
-				digit = w.digits[begin+place]
-			}
-			words[word] |= digit << bit
-			words[word+1] |= digit >> (64 - bit)
+// Merge adds each group i of other to the group into[i].
+func (m *Moments) Merge(other *Moments, into []int32) {
+	for from, group := range into {
+		if from%prefetchStep == 0 {
+			large.Prefetch(m.groups, into[from:min(from+prefetchStep, len(into))])
 		}
-		begin = end
+		m.groups[group].merge(&other.groups[from])
+		for w := other.firstFar(from); w != nil; w = w.next {
+			m.farWindow(int(group), w.exponent).merge(&w.window)
+		}
 	}
-	return numbers
+}
+
+func (g *groupMoments) merge(other *groupMoments) {
+	g.count, g.missing = g.count+other.count, g.missing+other.missing
+	g.notLeast, g.greatest = max(g.notLeast, other.notLeast), max(g.greatest, other.greatest)
+	g.home.merge(&other.home)
 }

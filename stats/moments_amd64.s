@@ -17,10 +17,10 @@
 #define GROUP_COUNT Y24
 #define TO_TOPS Z23
 
-// The eight rows' pairs of extremes, and their counts of 0 or 1, wait on the stack.
+// The eight rows' pairs of extremes, and of counts of 0 or 1, wait on the stack.
 #define EXTREMES(row) (64*(row&1)+16*(row/2))(R9)
-#define COUNT(row) (128+8*row)(R9)
-#define GROUP(row) (192+4*row)(R9)
+#define COUNTS(row) (128+64*(row&1)+16*(row/2))(R9)
+#define GROUP(row) (256+4*row)(R9)
 
 // Transposing takes three rounds, which swap single words, pairs and fours.
 #define SWAP_WORDS(a, b, low, high) \
@@ -35,13 +35,14 @@
 	MOVL GROUP(row), AX; \
 	SHLQ $7, AX; \
 	ADDQ DI, AX; \
-	VPADDQ (Moments_home+window_digits)(AX), addend, Z16; \
-	VMOVDQU64 Z16, (Moments_home+window_digits)(AX); \
+	VPADDQ (groupMoments_home+window_digits)(AX), addend, Z16; \
+	VMOVDQU64 Z16, (groupMoments_home+window_digits)(AX); \
 	VMOVDQU64 EXTREMES(row), X17; \
-	VPMAXUQ Moments_notLeast(AX), X17, X17; \
-	VMOVDQU64 X17, Moments_notLeast(AX); \
-	MOVQ COUNT(row), DX; \
-	ADDQ DX, Moments_count(AX); \
+	VPMAXUQ groupMoments_notLeast(AX), X17, X17; \
+	VMOVDQU64 X17, groupMoments_notLeast(AX); \
+	VMOVDQU64 COUNTS(row), X17; \
+	VPADDQ groupMoments_count(AX), X17, X17; \
+	VMOVDQU64 X17, groupMoments_count(AX); \
 	VPTERNLOGQ $0xfc, Z16, Z16, Z18
 
 DATA toTops<>+0(SB)/8, $1
@@ -49,8 +50,8 @@ DATA toTops<>+8(SB)/8, $3
 DATA toTops<>+16(SB)/8, $7
 GLOBL toTops<>(SB), RODATA|NOPTR, $64
 
-// func addHomeVector(moments []Moments, groups []int32, values []float64) (skipped bool)
-TEXT ·addHomeVector(SB), NOSPLIT, $288-73
+// func addHomeVector(moments []groupMoments, groups []int32, values []float64) (skipped bool)
+TEXT ·addHomeVector(SB), NOSPLIT, $352-73
 	LEAQ 63(SP), R9
 	ANDQ $-64, R9
 	MOVQ moments_base+0(FP), DI
@@ -89,8 +90,11 @@ loop:
 	VMOVDQU32.Z Y0, K3, Y0
 	VMOVDQU32 Y0, GROUP(0)
 
-	// K1 has the values in the home window, and K3 those and the zeros. The others add nothing.
+	// K1 has the values in the home window, and K3 those and the zeros. The others add nothing to the sums.
 	VMOVDQU64.Z (SI), K3, Z8
+	VCMPPD $3, Z8, Z8, K2 // NaN
+	VPSRLQ.Z $63, ONES, K2, Z14
+	KXORB K2, K7, K7
 	VPSLLQ $1, Z8, Z9
 	VPTESTNMQ Z9, Z9, K3, K2
 	VPSRLQ $(const_mantissaBits+1), Z9, Z9
@@ -109,7 +113,9 @@ loop:
 	VMOVDQU64 Z12, EXTREMES(0)
 	VMOVDQU64 Z13, EXTREMES(1)
 	VPSRLQ.Z $63, ONES, K3, Z10
-	VMOVDQU64 Z10, COUNT(0)
+	SWAP_WORDS(Z10, Z14, Z12, Z13)
+	VMOVDQU64 Z12, COUNTS(0)
+	VMOVDQU64 Z13, COUNTS(1)
 
 	// Z0 to Z7 become the eight digits of each row's addend.
 	VPMOVQ2M Z8, K2
@@ -179,17 +185,17 @@ carry:
 	MOVL $7, BX
 
 carryRow:
-	MOVL 192(R9)(BX*4), AX
+	MOVL 256(R9)(BX*4), AX
 	SHLQ $7, AX
 	ADDQ DI, AX
-	VPSRLQ $const_digitBits, (Moments_home+window_digits)(AX), Z0
-	VPANDQ (Moments_home+window_digits)(AX), DIGIT_MASK, Z1
+	VPSRLQ $const_digitBits, (groupMoments_home+window_digits)(AX), Z0
+	VPANDQ (groupMoments_home+window_digits)(AX), DIGIT_MASK, Z1
 	VALIGNQ $7, Z0, Z0, Z2
 	VPADDQ Z2, Z1, K5, Z1
-	VMOVDQU64 Z1, (Moments_home+window_digits)(AX)
+	VMOVDQU64 Z1, (groupMoments_home+window_digits)(AX)
 	VPERMQ Z0, TO_TOPS, Z0
-	VPADDQ.Z (Moments_home+window_tops)(AX), Y0, K6, Y0
-	VMOVDQU64 Y0, K6, (Moments_home+window_tops)(AX)
+	VPADDQ.Z (groupMoments_home+window_tops)(AX), Y0, K6, Y0
+	VMOVDQU64 Y0, K6, (groupMoments_home+window_tops)(AX)
 	DECQ BX
 	JGE carryRow
 	JMP next

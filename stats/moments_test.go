@@ -1,9 +1,9 @@
 package stats
 
 import (
+	"maps"
 	"math"
 	"math/big"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -14,17 +14,22 @@ import (
 
 // describe runs pass 1 on one stratum, in so many parts that are then merged.
 func describe(values []float64, parts, limit int) Population {
-	moments, counters, groups := make([]Moments, parts), make([]BandCounter, parts), make([]int32, len(values))
+	var moments, merged, sent Moments
+	moments.Extend(parts)
+	merged.Extend(1)
+	sent.Extend(1)
+	counters, groups := make([]BandCounter, parts), make([]int32, len(values))
 	for i := range groups {
 		groups[i] = int32(i % parts)
 	}
-	AddMoments(moments, groups, values)
+	moments.Add(groups, values)
 	AddBands(counters, groups, values, nil, MaxBands)
+	merged.Merge(&moments, make([]int32, parts))
+	sent.MergeWords(0, merged.Words(0))
 	for i := 1; i < parts; i++ {
-		moments[0].Merge(&moments[i])
 		counters[0].Merge(&counters[i], limit)
 	}
-	return Population{int64(len(values)), moments[0].Summary(), counters[0].Bands(limit)}
+	return Population{sent.Rows(0), maps.Collect(sent.Summaries([]int32{0}))[0], counters[0].Bands(limit)}
 }
 
 func randomValues(random *rand.Rand) []float64 {
@@ -47,7 +52,11 @@ func TestSummaryIsTheExactResultRoundedOnce(t *testing.T) {
 		random := rand.New(rand.NewPCG(7, 7))
 		for range 300 {
 			values := randomValues(random)
-			got := describe(values, 1+random.IntN(4), MaxBands).Values
+			population := describe(values, 1+random.IntN(4), MaxBands)
+			got := population.Values
+			if population.Rows != int64(len(values)) {
+				t.Fatalf("%d rows of %d", population.Rows, len(values))
+			}
 			if values = slices.DeleteFunc(values, math.IsNaN); len(values) == 0 {
 				continue
 			}
@@ -138,7 +147,7 @@ func TestSumsCarryAsTheirDigitsFill(t *testing.T) {
 }
 
 func TestMomentsAreTheSizeThatTheAssemblyAssumes(t *testing.T) {
-	if size := unsafe.Sizeof(Moments{}); size != 1<<7 && bits.UintSize == 64 {
+	if size := unsafe.Sizeof(groupMoments{}); size != 1<<7 {
 		t.Errorf("%d bytes", size)
 	}
 }

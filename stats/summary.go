@@ -1,10 +1,13 @@
 package stats
 
 import (
+	"iter"
 	"math"
 	"math/big"
 	"math/bits"
 	"slices"
+
+	"example.com/strata/internal/large"
 )
 
 // A Summary describes the values that a column has in one stratum. Without values it is zero.
@@ -26,9 +29,10 @@ func (s Summary) CV() float64 {
 }
 
 // RoughCV is a quick guess at [Summary.CV]. It passes over extremely large and small values.
-func (m *Moments) RoughCV() float64 {
+func (m *Moments) RoughCV(group int) float64 {
+	g := &m.groups[group]
 	var rough [3]float64
-	for i, words := range m.home.numbers() {
+	for i, words := range g.home.numbers() {
 		for _, word := range slices.Backward(words[:]) {
 			rough[i] = rough[i]*(1<<64) + float64(word)
 		}
@@ -37,31 +41,42 @@ func (m *Moments) RoughCV() float64 {
 	if positive+negative == 0 {
 		return 0
 	}
-	return math.Sqrt(max(squares*float64(m.count)-(positive-negative)*(positive-negative), 0)) / (positive + negative)
+	return math.Sqrt(max(squares*float64(g.count)-(positive-negative)*(positive-negative), 0)) / (positive + negative)
 }
 
-// Summary rounds the sums. For many moments, a [Summarizer] is quicker.
-func (m *Moments) Summary() Summary { return new(Summarizer).Summary(m) }
+// Summaries rounds the sums of some groups, and yields each with its index among them.
+func (m *Moments) Summaries(groups []int32) iter.Seq2[int, Summary] {
+	return func(yield func(int, Summary) bool) {
+		var z summarizer
+		for i, group := range groups {
+			if i%prefetchStep == 0 {
+				large.Prefetch(m.groups, groups[i:min(i+prefetchStep, len(groups))])
+			}
+			if !yield(i, z.summary(&m.groups[group], m.firstFar(int(group)))) {
+				return
+			}
+		}
+	}
+}
 
-// A Summarizer reuses its memory from one summary to the next. The zero value is ready.
-type Summarizer struct {
+// A summarizer reuses its memory from one summary to the next.
+type summarizer struct {
 	positive, negative, squares, count, a, b, term, remainder big.Int
 }
 
-// Summary rounds the sums of m.
-func (z *Summarizer) Summary(m *Moments) Summary {
+func (z *summarizer) summary(m *groupMoments, far *farWindow) Summary {
 	if m.count == 0 {
 		return Summary{}
 	}
 	lowest := homeExponent
-	for w := m.far; w != nil; w = w.next {
+	for w := far; w != nil; w = w.next {
 		lowest = min(lowest, w.exponent)
 	}
 	z.positive.SetInt64(0)
 	z.negative.SetInt64(0)
 	z.squares.SetInt64(0)
 	z.addWindow(&m.home, homeExponent-lowest)
-	for w := m.far; w != nil; w = w.next {
+	for w := far; w != nil; w = w.next {
 		z.addWindow(&w.window, w.exponent-lowest)
 	}
 	unit := lowest - exponentBias
@@ -85,14 +100,14 @@ func (z *Summarizer) Summary(m *Moments) Summary {
 	return s
 }
 
-func (z *Summarizer) addWindow(w *window, shift int) {
+func (z *summarizer) addWindow(w *window, shift int) {
 	numbers := w.numbers()
 	z.addShifted(&z.positive, numbers[0][:3], shift)
 	z.addShifted(&z.negative, numbers[1][:3], shift)
 	z.addShifted(&z.squares, numbers[2][:], 2*shift)
 }
 
-func (z *Summarizer) addShifted(sum *big.Int, words []uint64, shift int) {
+func (z *summarizer) addShifted(sum *big.Int, words []uint64, shift int) {
 	digits := z.term.Bits()[:0]
 	for _, word := range words {
 		for bit := 0; bit < 64; bit += bits.UintSize {
@@ -103,7 +118,7 @@ func (z *Summarizer) addShifted(sum *big.Int, words []uint64, shift int) {
 }
 
 // ratio returns a/b, correctly rounded, as fraction·2^exponent, so that it cannot overflow.
-func (z *Summarizer) ratio(a, b *big.Int) (fraction float64, exponent int) {
+func (z *summarizer) ratio(a, b *big.Int) (fraction float64, exponent int) {
 	if a.Sign() == 0 {
 		return 0, 0
 	}

@@ -62,28 +62,32 @@ func (c *Census) Evaluate(ctx context.Context, plan *Plan, uniform bool, trials 
 
 // truths returns the exact summary of the matching rows of each group of each grouping.
 func (c *Census) truths(groupings []*Grouping, j int) (truths [][]stats.Summary) {
-	strata := make([]stats.Moments, len(c.Strata))
+	var strata stats.Moments
+	strata.Extend(len(c.Strata))
 	var values []float64
 	var ids []int32
-	for i := range strata {
+	for i := range c.Strata {
 		for row, end := c.cellStart[c.firstCell[i]], c.cellStart[c.firstCell[i+1]]; row < end; row++ {
 			if c.matches[row] {
 				values, ids = append(values, c.values[j][row]), append(ids, int32(i))
 			}
 			if len(values) == 1024 || row == end-1 {
-				stats.AddMoments(strata, ids, values)
+				strata.Add(ids, values)
 				values, ids = values[:0], ids[:0]
 			}
 		}
 	}
-	var summarizer stats.Summarizer
 	for _, g := range groupings {
-		groups, summaries := make([]stats.Moments, g.Len()), make([]stats.Summary, g.Len())
-		for i := range strata {
-			groups[g.Of(i)].Merge(&strata[i])
+		into, all := make([]int32, len(c.Strata)), make([]int32, g.Len())
+		for i := range into {
+			into[i], all[g.Of(i)] = int32(g.Of(i)), int32(g.Of(i))
 		}
-		for group := range groups {
-			summaries[group] = summarizer.Summary(&groups[group])
+		var groups stats.Moments
+		groups.Extend(g.Len())
+		groups.Merge(&strata, into)
+		summaries := make([]stats.Summary, g.Len())
+		for group, summary := range groups.Summaries(all) {
+			summaries[group] = summary
 		}
 		truths = append(truths, summaries)
 	}

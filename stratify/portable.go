@@ -27,7 +27,6 @@ func NewState(recipe rows.Recipe) (rows.PortableState, error) {
 
 type portableStratum struct {
 	Key     []byte
-	Missing int64
 	Moments [][]uint64
 	Bands   stats.Bands
 }
@@ -43,9 +42,9 @@ func (t *tally) Export(count int) ([][]byte, error) {
 		parts[i].BandLimit = t.bandLimit
 	}
 	for id := range t.table.Len() {
-		stratum := portableStratum{Key: t.table.Key(id), Missing: t.missing[id]}
-		for _, moments := range t.moments {
-			stratum.Moments = append(stratum.Moments, moments[id].Words())
+		stratum := portableStratum{Key: t.table.Key(id)}
+		for j := range t.moments {
+			stratum.Moments = append(stratum.Moments, t.moments[j].Words(id))
 		}
 		if t.bandLimit > 1 {
 			stratum.Bands = t.bands[id].Counts()
@@ -65,9 +64,8 @@ func (t *tally) Import(shard []byte) error {
 	for _, stratum := range part.Strata {
 		id := t.table.Add(stratum.Key)
 		t.fit()
-		t.missing[id] += stratum.Missing
 		for j, words := range stratum.Moments {
-			t.moments[j][id].MergeWords(words)
+			t.moments[j].MergeWords(int(id), words)
 		}
 		if t.bandLimit > 1 {
 			t.bands[id].MergeCounts(stratum.Bands, t.bandLimit)

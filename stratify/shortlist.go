@@ -21,6 +21,8 @@ type shortlist struct {
 	key      uint64
 	capacity int
 	limits   []uint32
+	// largest is the most rows that the last pruning left to a stratum.
+	largest int64
 	// The first of the lists is the worker's own, and the others were merged in.
 	lists []rowList
 
@@ -40,11 +42,12 @@ type rowList struct {
 // All workers together list up to so many rows, at 20 bytes each. With ten for each row of the
 // sample a cell seldom falls short, and with fewer than seven one mostly does.
 const (
-	maxListed           = 1_000_000
-	wantedPerRow        = 24
-	leastPerRow         = 7
-	minListedByWorker   = 1 << 15
-	shareLeftAfterPrune = 0.6
+	maxListed         = 1_000_000
+	wantedPerRow      = 24
+	leastPerRow       = 7
+	minListedByWorker = 1 << 15
+	// The share of a full list that pruning leaves.
+	leastLeft, mostLeft = 0.6, 0.85
 )
 
 // suitsShortlist rules out the tail draw, which takes far more than their share from some cells.
@@ -109,12 +112,20 @@ func (list rowList) eachBatch(visit func(rowList)) {
 	}
 }
 
+// curb keeps a stratum whose rows come all at once, as in sorted input, from listing many more
+// than any other has needed.
+func (l *shortlist) curb(id int32, rows int64) {
+	if l.largest > 0 {
+		l.limits[id] = min(l.limits[id], limitFor(3*float64(l.largest)/float64(rows)))
+	}
+}
+
 func (l *shortlist) isFull() bool { return len(l.lists[0].ids) > l.capacity }
 
 // prune makes room by lowering the limits, and reports whether there is enough for so many strata.
 // Near the end of the input, it makes no more room than the rest is likely to need.
 func (l *shortlist) prune(t *tally, progress float64) bool {
-	total := int64(max(shareLeftAfterPrune, 0.95*progress) * float64(l.capacity))
+	total := int64(min(max(0.95*progress, leastLeft), mostLeft) * float64(l.capacity))
 	if 2*int64(len(l.limits)) > total {
 		return false
 	}
@@ -125,7 +136,9 @@ func (l *shortlist) prune(t *tally, progress float64) bool {
 	for id := range listed {
 		listed[id] = max(listed[id], 1)
 	}
-	for id, kept := range Allocate(t.likelyShares(), slices.Repeat([]int64{1}, len(listed)), listed, total) {
+	sizes := Allocate(t.likelyShares(), slices.Repeat([]int64{1}, len(listed)), listed, total)
+	l.largest = slices.Max(sizes)
+	for id, kept := range sizes {
 		if kept < listed[id] {
 			l.limits[id] = min(l.limits[id], limitFor(shareBelow(l.limits[id])*float64(kept)/float64(listed[id])))
 		}
@@ -143,7 +156,7 @@ func (t *tally) likelyShares() []float64 {
 	var allNeeds, allRows float64
 	for id := range shares {
 		for j, aggregate := range t.spec.Aggregates {
-			cv := t.moments[j][id].RoughCV()
+			cv := t.moments[j].RoughCV(id)
 			shares[id] += aggregate.Priority * cv * cv
 		}
 		shares[id] = math.Sqrt(shares[id])

@@ -14,19 +14,17 @@ import (
 
 // A tally is the state of pass 1.
 type tally struct {
-	spec   *Spec
-	table  keys.Table
-	finder keys.Finder
-	// missing counts the rows without a value of the first aggregate; its moments count the rest.
-	missing   []int64
-	moments   [][]stats.Moments
+	spec      *Spec
+	table     keys.Table
+	finder    keys.Finder
+	moments   []stats.Moments // of each aggregate
 	bands     []stats.BandCounter
 	bandLimit int
 	shortlist *shortlist // nil unless the draw is known, and small enough
 }
 
 func newTally(spec *Spec) *tally {
-	t := &tally{spec: spec, moments: make([][]stats.Moments, len(spec.Aggregates)), bandLimit: stats.MaxBands}
+	t := &tally{spec: spec, moments: make([]stats.Moments, len(spec.Aggregates)), bandLimit: stats.MaxBands}
 	if spec.NoBands {
 		t.bandLimit = 1
 	}
@@ -36,24 +34,18 @@ func newTally(spec *Spec) *tally {
 func (t *tally) Add(batch *rows.Batch) error {
 	ids := t.finder.Find(&t.table, batch, func(key []byte) int32 { return t.table.Add(key) })
 	t.fit()
-	for j, moments := range t.moments {
-		large.Prefetch(moments, ids)
-		stats.AddMoments(moments, ids, batch.Numbers(j))
+	for j := range t.moments {
+		t.moments[j].Add(ids, batch.Numbers(j))
 	}
 	values := batch.Numbers(0)
 	var hashes []uint64
 	if t.shortlist != nil {
-		hashes = t.shortlist.add(ids, values, batch.Positions())
+		if hashes = t.shortlist.add(ids, values, batch.Positions()); len(ids) > 0 {
+			t.shortlist.curb(ids[0], t.rows(int(ids[0])))
+		}
 	}
 	if t.bandLimit > 1 {
 		stats.AddBands(t.bands, ids, values, hashes, t.bandLimit)
-	}
-	if batch.Column(0).NullN() > 0 {
-		for i, x := range values {
-			if x != x {
-				t.missing[ids[i]]++
-			}
-		}
 	}
 	if t.shortlist != nil && t.shortlist.isFull() && !t.shortlist.prune(t, batch.Progress()) {
 		t.shortlist = nil
@@ -64,9 +56,8 @@ func (t *tally) Add(batch *rows.Batch) error {
 // fit sizes everything to the strata seen so far.
 func (t *tally) fit() {
 	count := t.table.Len()
-	t.missing = large.Extend(t.missing, count)
 	for j := range t.moments {
-		t.moments[j] = large.Extend(t.moments[j], count)
+		t.moments[j].Extend(count)
 	}
 	if t.bandLimit = min(t.bandLimit, stats.BandLimit(count)); t.bandLimit > 1 {
 		t.bands = large.Extend(t.bands, count)
@@ -98,22 +89,20 @@ func (t *tally) absorb(other *tally, ids []int32, ranges func(count int, work fu
 	} else if t.shortlist != nil {
 		t.shortlist.absorb(other.shortlist, ids)
 	}
-	ranges(len(ids), func(from, to int) {
-		for id := from; id < to; id++ {
-			into := ids[id]
-			t.missing[into] += other.missing[id]
-			for j, moments := range t.moments {
-				moments[into].Merge(&other.moments[j][id])
+	for j := range t.moments {
+		t.moments[j].Merge(&other.moments[j], ids)
+	}
+	if t.bandLimit > 1 {
+		ranges(len(ids), func(from, to int) {
+			for id := from; id < to; id++ {
+				t.bands[ids[id]].Merge(&other.bands[id], t.bandLimit)
 			}
-			if t.bandLimit > 1 {
-				t.bands[into].Merge(&other.bands[id], t.bandLimit)
-			}
-		}
-	})
+		})
+	}
 	*other = tally{}
 }
 
-func (t *tally) rows(id int) int64 { return t.missing[id] + t.moments[0][id].Count() }
+func (t *tally) rows(id int) int64 { return t.moments[0].Rows(id) }
 
 // foldKeys merges look-alike strata under their most common spelling, without outer spaces.
 func (t *tally) foldKeys() *tally {
@@ -148,21 +137,21 @@ func (t *tally) strata(order []int32) []Stratum {
 	strata, more := large.Make[Stratum](len(order)), len(t.moments)-1
 	others := make([]stats.Summary, len(order)*more)
 	parallel.Ranges(len(order), func(from, to int) {
-		var summarizer stats.Summarizer
-		for i := from; i < to; i++ {
-			if (i-from)%256 == 0 {
-				large.Prefetch(t.moments[0], order[i:min(i+256, to)])
-				large.Prefetch(t.missing, order[i:min(i+256, to)])
-			}
+		for i, summary := range t.moments[0].Summaries(order[from:to]) {
+			i += from
 			id, s := int(order[i]), &strata[i]
-			s.Key, s.Rows, s.Values = Key(names(id)), t.rows(id), summarizer.Summary(&t.moments[0][id])
+			s.Rows, s.Values, s.Others = t.rows(id), summary, others[i*more:(i+1)*more]
 			if t.bandLimit > 1 {
 				s.Bands = t.bands[id].Bands(t.bandLimit)
 			}
-			s.Others = others[i*more : (i+1)*more]
-			for j := range s.Others {
-				s.Others[j] = summarizer.Summary(&t.moments[j+1][id])
+		}
+		for j := range more {
+			for i, summary := range t.moments[j+1].Summaries(order[from:to]) {
+				strata[from+i].Others[j] = summary
 			}
+		}
+		for i := from; i < to; i++ {
+			strata[i].Key = Key(names(int(order[i]))) // in a loop of its own, its cache misses overlap
 		}
 	})
 	return strata

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -44,8 +45,14 @@ func compare(t *testing.T, texts []string) {
 	data = append(data, "-1.5678901"...)[:len(data)]
 	testkit.WithAndWithoutVectors(func() {
 		values, left := make([]float64, len(texts)), map[int]bool{}
-		ParsePlain(data, spans, '.', &Known{Mark: true}, values, func(i int) { left[i] = true })
+		anyEmpty := ParsePlain(data, spans, '.', &Known{Mark: true}, values, func(i int) { left[i] = true })
+		if anyEmpty != slices.Contains(texts, "") {
+			t.Fatalf("ParsePlain(%q) reports %v", texts, anyEmpty)
+		}
 		for i, text := range texts {
+			if text == "" && !left[i] && math.IsNaN(values[i]) {
+				continue
+			}
 			reading, ok := Parse([]byte(text), '.')
 			if want, err := strconv.ParseFloat(text, 64); decimal.MatchString(text) && (ok != (err == nil) || ok && math.Float64bits(want) != math.Float64bits(reading.Value)) {
 				t.Fatalf("Parse(%q) = %v, %v; want %v", text, reading.Value, ok, want)

@@ -27,24 +27,30 @@ var powersOfTen = [32]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e1
 
 var divisors = [8]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
 
-// ParsePlain converts the fields of the form -123.45, and calls other for each of the rest, in
-// order. Those include a value that adds to what is known, which other may update.
-// Data needs 8 bytes of capacity beyond every span.
-func ParsePlain(data []byte, spans []Span, mark byte, known *Known, out []float64, other func(i int)) {
+// ParsePlain converts the fields of the form -123.45, and sets empty ones to NaN, which it reports.
+// It calls other for each of the rest, in order. Those include a value that adds to what is known,
+// which other may update. Data needs 8 bytes of capacity beyond every span.
+func ParsePlain(data []byte, spans []Span, mark byte, known *Known, out []float64, other func(i int)) (anyEmpty bool) {
 	if !vector.Enabled {
 		for i := parseRun(data, spans, mark, *known, out); i < len(spans); i += 1 + parseRun(data, spans[i+1:], mark, *known, out[i+1:]) {
-			other(i)
+			if spans[i].End == spans[i].Begin {
+				out[i], anyEmpty = math.NaN(), true
+			} else {
+				other(i)
+			}
 		}
-		return
+		return anyEmpty
 	}
-	if !parseVector(data, spans, out[:len(spans)], mark, known.Mark) {
-		return
+	anyOther, anyEmpty := parseVector(data, spans, out[:len(spans)], mark, known.Mark)
+	if !anyOther {
+		return anyEmpty
 	}
 	for i, value := range out[:len(spans)] {
-		if value != value && parseRun(data, spans[i:i+1], mark, *known, out[i:]) == 0 {
+		if value != value && spans[i].End > spans[i].Begin && parseRun(data, spans[i:i+1], mark, *known, out[i:]) == 0 {
 			other(i)
 		}
 	}
+	return anyEmpty
 }
 
 // parseRun converts fields until it meets one that is not plain, and returns how many it did.

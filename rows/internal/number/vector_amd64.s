@@ -51,8 +51,8 @@ GLOBL powers<>(SB), RODATA|NOPTR, $128
 #define MARKED K5
 #define LANES K7
 
-// func parseVector(data []byte, spans []Span, out []float64, mark byte, fractions bool) bool
-TEXT ·parseVector(SB), NOSPLIT, $0-81
+// func parseVector(data []byte, spans []Span, out []float64, mark byte, fractions bool) (anyOther, anyEmpty bool)
+TEXT ·parseVector(SB), NOSPLIT, $0-82
 	MOVQ data_base+0(FP), SI
 	MOVQ spans_base+24(FP), BX
 	MOVQ spans_len+32(FP), CX
@@ -78,6 +78,7 @@ TEXT ·parseVector(SB), NOSPLIT, $0-81
 	SPLAT(900, TOPLIMIT)
 	VPSLLQ $63, ONE, SIGN
 	XORL R10, R10
+	XORL R11, R11
 	JMP test
 
 fields:
@@ -201,6 +202,7 @@ divide:
 store:
 	VPORQ SIGN, Z9, NEGATIVE, Z9
 	VPTESTMQ FAULTS, FAULTS, K1
+	VPTESTNMQ SIZE, SIZE, LANES, K3 // empty
 	VPSUBQ ONE, SIZE, NEGATIVE, SIZE
 	VPCMPQ $2, ZERO, SIZE, K2 // no digit
 	KORB K2, K1, K1
@@ -214,8 +216,11 @@ write:
 	KANDB LANES, K1, K1
 	VMOVAPD NAN, K1, Z9
 	VMOVUPD Z9, LANES, (DI)
+	KANDNB K1, K3, K1
 	KMOVB K1, AX
 	ORL AX, R10
+	KMOVB K3, AX
+	ORL AX, R11
 	ADDQ $64, BX
 	ADDQ $64, DI
 	SUBQ $8, CX
@@ -224,7 +229,9 @@ test:
 	TESTQ CX, CX
 	JG fields
 	TESTL R10, R10
-	SETNE ret+80(FP)
+	SETNE anyOther+80(FP)
+	TESTL R11, R11
+	SETNE anyEmpty+81(FP)
 	VZEROUPPER
 	VPXOR X15, X15, X15
 	RET

@@ -2,4 +2,4 @@
 
 package number
 
-func parseVector([]byte, []Span, []float64, byte, bool) bool { panic("no vector kernel") }
+func parseVector([]byte, []Span, []float64, byte, bool) (_, _ bool) { panic("no vector kernel") }

@@ -22,6 +22,10 @@ type table struct {
 	length         int
 	data, validity []byte
 	offsets        []int32 // nil for numbers
+
+	// These are used again, since single rows would otherwise make mostly garbage.
+	buffers [3]*memory.Buffer
+	layout  *array.Data
 }
 
 func (t *table) reset(kind arrow.DataType, width int) {
@@ -97,9 +101,16 @@ func (t *table) array() arrow.Array {
 		t.validity = append(t.validity, 0xff)
 	}
 	t.validity[0] = 0xfe
-	buffers := []*memory.Buffer{memory.NewBufferBytes(t.validity)}
-	if t.offsets != nil {
-		buffers = append(buffers, memory.NewBufferBytes(arrow.Int32Traits.CastToBytes(t.offsets)))
+	if t.layout == nil {
+		t.buffers, t.layout = [3]*memory.Buffer{{}, {}, {}}, array.NewData(t.kind, 0, nil, nil, 0, 0)
 	}
-	return array.MakeFromData(array.NewData(t.kind, t.length, append(buffers, memory.NewBufferBytes(t.data)), nil, 1, 0))
+	buffers := t.buffers[:2]
+	if t.offsets != nil {
+		buffers = t.buffers[:]
+		buffers[1].Reset(arrow.Int32Traits.CastToBytes(t.offsets))
+	}
+	buffers[0].Reset(t.validity)
+	buffers[len(buffers)-1].Reset(t.data)
+	t.layout.Reset(t.kind, t.length, buffers, nil, 1, 0)
+	return array.MakeFromData(t.layout)
 }
