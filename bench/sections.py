@@ -132,6 +132,7 @@ def scaling() -> None:
 def options() -> None:
     header("Other commands and options, on short rows", "Command", "70,080 rows, M = 1,000", "20M rows, M = 20,000")
     for line in [
+        "GODEBUG=cpu.avx512bw=off strata sample {input} -M {M}",
         "strata sample {input} -M {M} -draw tail",
         "strata sample {input} -target-cv 0.5%",
         "strata sample {input} -M {M} -group-by gender -cube -method minimax",

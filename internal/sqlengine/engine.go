@@ -2,7 +2,7 @@
 
 // Package sqlengine answers SQL over tables, samples and sketches with an embedded DuckDB.
 //
-// Inputs are read once, by Strata's own reader, into DuckDB's tables. Each query is parsed by
+// Inputs are loaded once, by Strata's own reader, into DuckDB's tables. Each query is parsed by
 // DuckDB, and its tree rewritten: aggregates over a sample become calls into the stats package,
 // and within() and NAME_grouped become subqueries. A sample's own name is no table, so a query
 // that the rewriting does not understand fails, and never gives unweighted numbers.
