@@ -125,7 +125,9 @@ def scaling() -> None:
         ("`-p 2` to `-p 1`", sample(large, "key", 20_000, "-p", "2"), sample(large, "key", 20_000, "-p", "1")),
     ]:
         warm(before[2]), warm(after[2])
-        first, second = timed(before), timed(after)
+        # In turns, so that both meet the same load on the machine.
+        pairs = [(timed(before), timed(after)) for _ in range(2)]
+        first, second = (min(costs, key=lambda cost: cost.wall) for costs in zip(*pairs))
         row(label, first, second, f"{second.wall / first.wall:.2f}x")
 
 
@@ -248,7 +250,7 @@ def sql() -> None:
         compare("average by group from the server: exact, or on a 1% sample", psql(19601, average % "t"), psql(19601, average % "s"), 0.1)
         compare("the same from the files", *(["strata-sql", "-format", "csv", flag, f"x={file}", average % "x"] for flag, file in (("-table", path), ("-sample", part))), 0.1)
         exact = ["strata-sql", "-format", "csv", "-table", f"x={path}", average % "x"]
-        compare("the exact average from the file: `strata-sql`, or DuckDB's own reader", exact, [*PEER, "duckdb", "average", path, "key", "0", "/dev/stdout"], 1e-9)
+        compare("the exact average from the file: DuckDB's own reader, or `strata-sql`", [*PEER, "duckdb", "average", path, "key", "0", "/dev/stdout"], exact, 1e-9)
     finally:
         served.terminate()
 

@@ -20,7 +20,7 @@ func BenchmarkState(b *testing.B) {
 		source, spec := table(string(text)), specOf("k", "v")
 		b.Run(fmt.Sprint(strata), func(b *testing.B) {
 			for b.Loop() {
-				states, _, err := rows.Fold(b.Context(), source, rows.Query{Text: []int{0}, Numbers: []int{1}, Workers: 1}, func() *tally { return newTally(&spec) })
+				states, _, err := rows.Fold(b.Context(), source, rows.Query{Key: []int{0}, Numbers: []int{1}, Workers: 1}, func() *tally { return newTally(&spec) })
 				testkit.Check(b, err)
 				shards, err := states[0].Export(1)
 				testkit.Check(b, err)
