@@ -3,12 +3,22 @@ package rows
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+
+	"example.com/strata/rows/internal/number"
 )
 
 // footerBytes is how much of a file's end is searched for its footer.
 const footerBytes = 64 << 10
+
+// A row without a label is compared with the sums of at least fewestSummed rows, since the sum of
+// fewer is met by chance, and of at most the last mostSummed.
+const (
+	fewestSummed = 5
+	mostSummed   = headRecords - 1
+)
 
 var totalLabels = []string{"total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal"}
 
@@ -24,7 +34,15 @@ func (f *file) cutFooter(lines *int) error {
 		return bytes.LastIndexAny(bytes.TrimRight(text, " \t\r\n"+string(f.dialect.delimiter)), "\r\n") + 1
 	}
 	if lines == nil {
-		if line := tail[lastLine(tail):]; isTotalRow(line, f.dialect.delimiter, len(f.schema.Columns)) {
+		start := len(tail)
+		for range mostSummed + 1 {
+			start = lastLine(tail[:start])
+		}
+		records := readLayout(tail[start:], f.dialect.delimiter).records
+		line := tail[lastLine(tail):]
+		// The last line is read by itself, as the lines above may begin inside quotes.
+		last := readLayout(line, f.dialect.delimiter).records
+		if len(records) > 0 && len(last) > 0 && isTotalRow(last[0].cells[:min(len(f.schema.Columns), len(last[0].cells))], records[:len(records)-1]) {
 			return fmt.Errorf("the last row looks like a total, not data: %s; leave it out with -skip-footer 1, or keep it with -skip-footer 0",
 				excerpt(line[:nextLine(line, 0)-1]))
 		}
@@ -39,14 +57,43 @@ func (f *file) cutFooter(lines *int) error {
 	return nil
 }
 
-// isTotalRow reports whether a line is a label such as Total, numbers, and at least one gap.
-func isTotalRow(line []byte, delimiter byte, width int) bool {
-	records := readLayout(line, delimiter).records
-	if len(records) == 0 {
+// isTotalRow reports whether cells hold nothing but numbers, gaps and the sign of a total: a label
+// such as Total, or else a sum beside an empty first cell.
+func isTotalRow(cells []string, above []record) bool {
+	if !slices.ContainsFunc(cells, isNumber) {
 		return false
 	}
-	cells := records[0].cells[:min(width, len(records[0].cells))]
+	isNew := func(column int) bool {
+		return len(above) > 0 && !slices.ContainsFunc(above, func(r record) bool { return column < len(r.cells) && r.cells[column] == cells[column] })
+	}
 	texts := slices.DeleteFunc(slices.Clone(cells), func(text string) bool { return text == "" || isNumber(text) })
-	return len(texts) == 1 && slices.Contains(totalLabels, strings.TrimSuffix(strings.ToLower(texts[0]), ":")) &&
-		slices.Contains(cells, "") && slices.ContainsFunc(cells, isNumber)
+	if len(texts) > 0 {
+		return len(texts) == 1 && slices.Contains(totalLabels, strings.TrimSuffix(strings.ToLower(texts[0]), ":")) &&
+			(slices.Contains(cells, "") || isNew(slices.Index(cells, texts[0])))
+	}
+	if cells[0] != "" || len(above) < fewestSummed || !isNew(0) {
+		return false
+	}
+	for column, text := range cells {
+		if addsUp(text, above, column, '.') || addsUp(text, above, column, ',') {
+			return true
+		}
+	}
+	return false
+}
+
+// addsUp reports whether text could be the sum of a column. Where the file has more rows than are
+// seen, it need only reach the sum of those.
+func addsUp(text string, above []record, column int, mark byte) bool {
+	total, ok := number.Parse([]byte(text), mark)
+	sum := 0.0
+	for _, r := range above {
+		if column < len(r.cells) {
+			if reading, ok := number.Parse([]byte(r.cells[column]), mark); ok {
+				sum += reading.Value
+			}
+		}
+	}
+	const rounding = 1e-4
+	return ok && sum != 0 && (math.Abs(total.Value/sum-1) < rounding || len(above) == mostSummed && sum > 0 && total.Value > sum)
 }

@@ -3,6 +3,7 @@ package samplefile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -26,11 +27,14 @@ func FormatOf(name string) (rows.Format, error) {
 	plain := strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".zst")
 	switch extension := strings.ToLower(filepath.Ext(plain)); extension {
 	case ".parquet":
+		if plain != name {
+			return "", errors.New("a Parquet file is compressed already; name the sample .parquet")
+		}
 		return rows.Parquet, nil
 	case ".jsonl", ".ndjson", ".json":
 		return rows.JSONLines, nil
 	case ".tsv", ".xlsx", ".xls", ".avro", ".orc", ".arrow", ".feather", ".zip", ".bz2", ".xz":
-		return "", fmt.Errorf("cannot write %s files; name the sample .csv, .jsonl or .parquet, with .gz or .zst to compress it", extension)
+		return "", fmt.Errorf("cannot write %s files; name the sample .csv, .jsonl or .parquet, with .gz or .zst to compress text", extension)
 	}
 	return rows.CSV, nil
 }

@@ -137,7 +137,7 @@ func (e *Engine) parse(ctx context.Context, query string) (node, error) {
 }
 
 // ErrReadOnly refuses a statement that is not a query.
-var ErrReadOnly = errors.New("the tables are read-only: only one SELECT at a time can be run")
+var ErrReadOnly = errors.New("the tables are read-only: only one SELECT at a time can be run, without EXPLAIN, and a PIVOT must list its values with IN (...)")
 
 // changesData finds an INSERT or the like within a WITH clause.
 func changesData(n node) bool {
