@@ -1,6 +1,7 @@
 package sketch
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 
@@ -104,9 +105,22 @@ func decodeHLL(data []byte) (Sketch, error) {
 	return h, nil
 }
 
-// isCutShort reports registers that are missing, which the library would take for zeros.
+// isCutShort reports registers that are missing, which the library would take for zeros, and
+// entries that are counted but missing, for which it would allocate.
 func isCutShort(data []byte) bool {
-	const registerMode, registersAt = 2, 40
-	bitsEach := [4]int{4, 6, 8, 8}[data[7]>>2&3]
-	return data[7]&3 == registerMode && len(data) < registersAt+bitsEach<<data[3]/8
+	const listMode, setMode, setCountAt = 0, 1, 8
+	const registerMode, overflowCountAt, registersAt = 2, 36, 40
+	lacksEntries := func(countAt int) bool {
+		return len(data) < countAt+4 || int64(binary.LittleEndian.Uint32(data[countAt:])) > int64(len(data)/4)
+	}
+	switch data[7] & 3 {
+	case listMode:
+		return false
+	case setMode:
+		return lacksEntries(setCountAt)
+	case registerMode:
+		bitsEach := [4]int{4, 6, 8, 8}[data[7]>>2&3]
+		return len(data) < registersAt+bitsEach<<data[3]/8 || lacksEntries(overflowCountAt)
+	}
+	return true
 }

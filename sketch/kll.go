@@ -152,8 +152,18 @@ func widen(x float32) float64 {
 // Bytes implements [Sketch].
 func (k *KLL) Bytes() ([]byte, error) { return k.sketch().ToSlice() }
 
+// checkedFloats refuses a count that the bytes cannot hold, by which the library would allocate.
+type checkedFloats struct{ common.ItemSketchFloatSerDe }
+
+func (c checkedFloats) DeserializeManyFromSlice(data []byte, offset, count int) ([]float32, error) {
+	if count > (len(data)-offset)/4 {
+		return nil, errMalformed
+	}
+	return c.ItemSketchFloatSerDe.DeserializeManyFromSlice(data, offset, count)
+}
+
 func decodeKLL(data []byte) (Sketch, error) {
-	sketch, err := kll.NewKllItemsSketchFromSlice[float32](data, less, common.ItemSketchFloatSerDe{})
+	sketch, err := kll.NewKllItemsSketchFromSlice[float32](data, less, checkedFloats{})
 	if err != nil {
 		return nil, err
 	}

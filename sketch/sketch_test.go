@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -221,6 +222,26 @@ func TestTruncatedAndForeignBytesAreErrors(t *testing.T) {
 					}
 				}
 			}
+		}
+	}
+}
+
+func TestDamagedCountsAllocateLittle(t *testing.T) {
+	for name, c := range map[string]struct {
+		kind Kind
+		data string
+	}{
+		"KLL level beyond the end": {KindKLL, "\x05\x01\x0f\x00\x08\x00\x08\x00\x05\x00\x00\x00\x00\x00\x00\x00\x08\x00\x01\x00\x00\x00\x00\xf0" + strings.Repeat("\x00", 16)},
+		"tuple preamble":           {KindTuple, "\x41\x03\x09\x01\x00\x1a\xcc\x93\x00\x00\x00\x01" + strings.Repeat("\x00", 12)},
+		"HLL mode":                 {KindHLL, "\x02\x01\x07\x10\x03\x03\x01\x07\x00\x00\x00\x01"},
+		"HLL overflow count":       {KindHLL, "\x0a\x01\x07\x05\x00\x08\x00\x02" + strings.Repeat("\x00", 31) + "\x01" + strings.Repeat("\x00", 16)},
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := Decode(c.kind, []byte(c.data))
+		runtime.ReadMemStats(&after)
+		if allocated := after.TotalAlloc - before.TotalAlloc; err == nil || allocated > 1<<20 {
+			t.Errorf("%s: %d bytes were allocated, with the error %v", name, allocated, err)
 		}
 	}
 }

@@ -104,9 +104,12 @@ func (t *Theta) Without(other *Theta) (*Theta, error) {
 // would allocate all the same.
 func claimsTooMuch(data []byte) bool {
 	const compressedVersion = 4
-	preambleWords := int(data[0] & 0x3f)
+	preambleWords := int(data[0])
+	if preambleWords < 1 || preambleWords > 3 {
+		return true
+	}
 	if data[1] == compressedVersion {
-		count := data[min(8*preambleWords, len(data)):]
+		count := data[min(8*preambleWords, 16, len(data)):]
 		var padded [8]byte
 		copy(padded[:], count[:min(int(data[4]), len(count))])
 		return binary.LittleEndian.Uint64(padded[:]) > 8*uint64(len(data))
