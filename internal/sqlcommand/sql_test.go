@@ -52,6 +52,7 @@ func TestColumnsAreLeftOutOnlyWhereNoQueryCouldTell(t *testing.T) {
 		"SELECT count(*) FROM t UNPIVOT (v FOR k IN (a))", "SELECT count(*) FROM t PIVOT (sum(b) FOR a IN (1))", "SELECT count(*) FROM query('SELECT DISTINCT c FROM t')",
 		"SELECT count(*) FROM information_schema.columns WHERE table_name = 't'", "SELECT count(*) FROM duckdb_columns WHERE table_name = 't'",
 		"SELECT a, _fdw_count FROM t_grouped WHERE c > 3", "CREATE VIEW v AS SELECT c AS d FROM t; SELECT sum(d) FROM v",
+		"SELECT n FROM u, within('SELECT count(*) AS n FROM (SELECT DISTINCT * FROM t)', [z])",
 	} {
 		const seesAll = "CREATE VIEW everything AS SELECT * FROM u; "
 		if got, want := query(t, flags, sql).OK(t).Out, query(t, flags, seesAll+sql).OK(t).Out; got != want {

@@ -63,8 +63,7 @@ func namesItsColumns(n node) bool {
 	case "JOIN":
 		return text(n, "ref_type") != "NATURAL"
 	case "TABLE_FUNCTION":
-		name := functionName(child(n, "function"))
-		return name == "within" || slices.Contains(tableFunctions, name)
+		return slices.Contains(tableFunctions, functionName(child(n, "function")))
 	}
 	return slices.Contains([]string{"SUBQUERY", "EMPTY", "EXPRESSION_LIST"}, text(n, "type"))
 }
