@@ -26,7 +26,7 @@ func (x *Index) Fetch(ctx context.Context, positions []int64, q Query) ([][]byte
 	texts := make([][]byte, len(positions))
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
-	for range min(q.workers(), len(wanted)) {
+	for range min(parallel.Workers(q.Workers), len(wanted)) {
 		group.Go(func() error {
 			worker := fetchWorker{Index: x, fetcher: x.files.newReader(nil), positions: positions, texts: texts}
 			for split := int(next.Add(1)) - 1; split < len(wanted); split = int(next.Add(1)) - 1 {

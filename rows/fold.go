@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"example.com/strata/internal/parallel"
 )
 
 // Fold adds every row of source to one of several states, and returns them for the caller to
@@ -44,7 +46,7 @@ func Fold[S State](ctx context.Context, source Source, q Query, newState func() 
 
 func foldHere[S State](ctx context.Context, source Source, q Query, newState func() S) ([]S, []*Outcome, error) {
 	run := newFold(source, q, Part{0, source.SplitCount(), &Cursor{}})
-	states := make([]S, max(1, min(q.workers(), source.SplitCount())))
+	states := make([]S, max(1, min(parallel.Workers(q.Workers), source.SplitCount())))
 	outcomes := make([]*Outcome, len(states))
 	var group sync.WaitGroup
 	for i := range states {

@@ -86,14 +86,15 @@ func isTotalRow(cells []string, above []record) bool {
 // seen, it need only reach the sum of those.
 func addsUp(text string, above []record, column int, mark byte) bool {
 	total, ok := number.Parse([]byte(text), mark)
+	if !ok {
+		return false
+	}
 	sum := 0.0
 	for _, r := range above {
-		if column < len(r.cells) {
-			if reading, ok := number.Parse([]byte(r.cells[column]), mark); ok {
-				sum += reading.Value
-			}
+		if reading, ok := number.Parse([]byte(cell(r.cells, column)), mark); ok {
+			sum += reading.Value
 		}
 	}
 	const rounding = 1e-4
-	return ok && sum != 0 && (math.Abs(total.Value/sum-1) < rounding || len(above) == mostSummed && sum > 0 && total.Value > sum)
+	return sum != 0 && (math.Abs(total.Value/sum-1) < rounding || len(above) == mostSummed && sum > 0 && total.Value > sum)
 }

@@ -1,10 +1,5 @@
 package rows
 
-import (
-	"cmp"
-	"runtime"
-)
-
 // A State accumulates batches. One worker uses it at a time.
 type State interface {
 	Add(batch *Batch) error
@@ -40,8 +35,6 @@ type Query struct {
 	Remote Executor
 	Recipe Recipe
 }
-
-func (q *Query) workers() int { return cmp.Or(max(q.Workers, 0), runtime.GOMAXPROCS(0)) }
 
 // A Tally identifies a set of rows. Tallies of disjoint sets add up.
 type Tally struct {

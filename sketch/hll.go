@@ -1,7 +1,6 @@
 package sketch
 
 import (
-	"encoding/binary"
 	"math"
 	"slices"
 
@@ -110,17 +109,15 @@ func decodeHLL(data []byte) (Sketch, error) {
 func isCutShort(data []byte) bool {
 	const listMode, setMode, setCountAt = 0, 1, 8
 	const registerMode, overflowCountAt, registersAt = 2, 36, 40
-	lacksEntries := func(countAt int) bool {
-		return len(data) < countAt+4 || int64(binary.LittleEndian.Uint32(data[countAt:])) > int64(len(data)/4)
-	}
+	const entryBytes = 4
 	switch data[7] & 3 {
 	case listMode:
 		return false
 	case setMode:
-		return lacksEntries(setCountAt)
+		return lacksEntries(data, setCountAt, entryBytes)
 	case registerMode:
 		bitsEach := [4]int{4, 6, 8, 8}[data[7]>>2&3]
-		return len(data) < registersAt+bitsEach<<data[3]/8 || lacksEntries(overflowCountAt)
+		return len(data) < registersAt+bitsEach<<data[3]/8 || lacksEntries(data, overflowCountAt, entryBytes)
 	}
 	return true
 }

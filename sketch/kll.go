@@ -113,11 +113,12 @@ func (k *KLL) Quantile(rank float64) (Interval, error) {
 	if !(rank >= 0 && rank <= 1) {
 		return Interval{}, fmt.Errorf("a rank is from 0 to 1, not %v", rank)
 	}
-	if value := k.at(rank); rank == 0 || rank == 1 {
+	value := k.at(rank)
+	if rank == 0 || rank == 1 {
 		return Interval{value, value, value}, nil
 	}
 	low, high := k.at(rank-k.RankError()), k.at(rank+k.RankError())
-	return Interval{k.at(rank), max(beforeRounding(low, -1), k.min), min(beforeRounding(high, 1), k.max)}, nil
+	return Interval{value, max(beforeRounding(low, -1), k.min), min(beforeRounding(high, 1), k.max)}, nil
 }
 
 // beforeRounding moves a bound outward by one float32, if it has so many digits that it may

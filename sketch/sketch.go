@@ -157,6 +157,11 @@ func Decode(kind Kind, data []byte) (s Sketch, err error) {
 
 var errMalformed = errors.New("they are cut short, or of something else")
 
+// lacksEntries reports whether the 32-bit count at an offset is missing, or more than the bytes can hold.
+func lacksEntries(data []byte, countAt, entryBytes int) bool {
+	return len(data) < countAt+4 || int64(binary.LittleEndian.Uint32(data[countAt:])) > int64(len(data)/entryBytes)
+}
+
 // as converts the argument of a Merge.
 func as[S Sketch](other Sketch) (S, error) {
 	same, ok := other.(S)

@@ -103,7 +103,7 @@ func (t *Theta) Without(other *Theta) (*Theta, error) {
 // claimsTooMuch reports a count of entries that the bytes cannot hold, for which the library
 // would allocate all the same.
 func claimsTooMuch(data []byte) bool {
-	const compressedVersion = 4
+	const compressedVersion, countAt, hashBytes = 4, 8, 8
 	preambleWords := int(data[0])
 	if preambleWords < 1 || preambleWords > 3 {
 		return true
@@ -114,7 +114,7 @@ func claimsTooMuch(data []byte) bool {
 		copy(padded[:], count[:min(int(data[4]), len(count))])
 		return binary.LittleEndian.Uint64(padded[:]) > 8*uint64(len(data))
 	}
-	return preambleWords > 1 && (len(data) < 12 || int64(binary.LittleEndian.Uint32(data[8:])) > int64(len(data)/8))
+	return preambleWords > 1 && lacksEntries(data, countAt, hashBytes)
 }
 
 func decodeTheta(data []byte) (Sketch, error) {

@@ -3,9 +3,9 @@ package stratify
 import (
 	"cmp"
 	"math"
-	"runtime"
 	"slices"
 
+	"example.com/strata/internal/parallel"
 	"example.com/strata/internal/vector"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
@@ -57,7 +57,7 @@ func (next *NextDraw) suitsShortlist() bool {
 
 func newShortlist(run Run, index *rows.Index) *shortlist {
 	listed := int(min(wantedPerRow*cmp.Or(run.Next.Budget.Rows, maxListed), maxListed))
-	l := &shortlist{index: index, capacity: max(listed/cmp.Or(max(run.Workers, 0), runtime.GOMAXPROCS(0)), minListedByWorker)}
+	l := &shortlist{index: index, capacity: max(listed/parallel.Workers(run.Workers), minListedByWorker)}
 	_, l.key = newDrawRandom(run.Next.Seed)
 	room := l.capacity + rows.BatchRows
 	l.lists = []rowList{{make([]int32, 0, room), make([]float64, 0, room), make([]uint64, 0, room)}}

@@ -2,6 +2,7 @@
 package parallel
 
 import (
+	"cmp"
 	"io"
 	"runtime"
 	"sync"
@@ -20,6 +21,9 @@ func Ranges(count int, work func(from, to int)) {
 	work(0, count/parts)
 	group.Wait()
 }
+
+// Workers returns the number of workers wanted or, if that is not positive, one for each processor.
+func Workers(wanted int) int { return cmp.Or(max(wanted, 0), runtime.GOMAXPROCS(0)) }
 
 // Each calls work on all items at once, and waits for them.
 func Each[T any](items []T, work func(T)) {
