@@ -14,9 +14,12 @@ import (
 
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/cli/clitest"
-	"example.com/strata/internal/commands"
+	"example.com/strata/internal/command/csvload"
+	"example.com/strata/internal/command/pass1"
+	"example.com/strata/internal/command/pass2"
+	"example.com/strata/internal/command/sample"
+	"example.com/strata/internal/command/sketch"
 	"example.com/strata/internal/kafkatest"
-	"example.com/strata/internal/sketching"
 	"example.com/strata/internal/testkit"
 )
 
@@ -66,18 +69,18 @@ func TestTopicsGiveTheLocalResultsInAnyMix(t *testing.T) {
 	ip := " -ip " + cluster.Address
 	first := ip + spec + "-json -input-topic " + cluster.Topic("in") + " -output-topic " + cluster.Topic("statistics")
 	second := ip + budget + "-aggr-topic " + cluster.Topic("statistics") + " -output-topic " + cluster.Topic("sample")
-	here(t, commands.CSVLoad(), input(t)+ip+" -partitions 3 -topic "+cluster.Topic("in"))
-	statistics, sample := here(t, commands.Pass1(), first), here(t, commands.Pass2(), second)
-	same(t, "Beam's pass 2 after a local pass 1", onBeam(t, "pass2"+second), sample)
+	here(t, csvload.Command(), input(t)+ip+" -partitions 3 -topic "+cluster.Topic("in"))
+	statistics, drawn := here(t, pass1.Command(), first), here(t, pass2.Command(), second)
+	same(t, "Beam's pass 2 after a local pass 1", onBeam(t, "pass2"+second), drawn)
 	same(t, "the statistics", onBeam(t, "pass1"+first), statistics)
-	same(t, "a local pass 2 after Beam's pass 1", here(t, commands.Pass2(), second), sample)
+	same(t, "a local pass 2 after Beam's pass 1", here(t, pass2.Command(), second), drawn)
 }
 
 func TestFilesGiveTheLocalResults(t *testing.T) {
 	path := input(t)
-	same(t, "the samples", onBeam(t, "sample "+path+spec+budget), here(t, commands.Sample(), path+spec+budget))
+	same(t, "the samples", onBeam(t, "sample "+path+spec+budget), here(t, sample.Command(), path+spec+budget))
 	const sketches = " -keys k -theta id -hll id -json"
-	same(t, "the sketches", onBeam(t, "sketch "+path+sketches), here(t, sketching.Command(), path+sketches))
+	same(t, "the sketches", onBeam(t, "sketch "+path+sketches), here(t, sketch.Command(), path+sketches))
 	onBeam(t, "stats "+path+" -keys k -aggr id").Refused(t, cli.Failed, `"last" is not a number`, "line 680002")
 }
 
@@ -97,7 +100,7 @@ func TestABundleThatFailsOnceChangesNothing(t *testing.T) {
 	if flag.Lookup("runner").Value.String() == "flink" {
 		retries = " -retries 0" // Flink must retry the bundle itself
 	}
-	same(t, "the samples", onBeam(t, "sample "+line+retries), here(t, commands.Sample(), line))
+	same(t, "the samples", onBeam(t, "sample "+line+retries), here(t, sample.Command(), line))
 	if tasks.Load() <= 15 {
 		t.Errorf("%d tasks ran, so none was tried again", tasks.Load())
 	}

@@ -12,8 +12,11 @@ import (
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/strata/internal/cli"
-	"example.com/strata/internal/commands"
-	"example.com/strata/internal/sketching"
+	"example.com/strata/internal/command/pass1"
+	"example.com/strata/internal/command/pass2"
+	"example.com/strata/internal/command/sample"
+	"example.com/strata/internal/command/sketch"
+	"example.com/strata/internal/command/stats"
 	"example.com/strata/rows"
 )
 
@@ -22,7 +25,7 @@ const category = "Cluster"
 // Command is strata-beam: the usual commands, with their folds on Beam.
 func Command() *urfave.Command {
 	cli.NewExecutor = newExecutor
-	subcommands := []*urfave.Command{commands.Pass1(), commands.Pass2(), commands.Sample(), commands.Stats(), sketching.Command()}
+	subcommands := []*urfave.Command{pass1.Command(), pass2.Command(), sample.Command(), stats.Command(), sketch.Command()}
 	for _, command := range subcommands {
 		command.UsageText, command.Description = "strata-beam "+command.Name+" [flags] [Beam's options]", ""
 		command.Flags = append(command.Flags,

@@ -11,7 +11,7 @@ import (
 	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem/local" // paths
 	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem/s3"    // s3://
 
-	"example.com/strata/internal/shards"
+	"example.com/strata/internal/base/shards"
 )
 
 // A workDir is the start of the names of one pipeline's files.

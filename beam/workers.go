@@ -9,8 +9,8 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"example.com/strata/internal/base/shards"
 	"example.com/strata/internal/cli"
-	"example.com/strata/internal/shards"
 	"example.com/strata/rows"
 	"example.com/strata/sketch"
 	"example.com/strata/stratify"

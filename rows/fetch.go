@@ -9,7 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
-	"example.com/strata/internal/parallel"
+	"example.com/strata/internal/base/parallel"
 )
 
 // A fetcher reads single rows for one worker.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"example.com/strata/internal/parallel"
+	"example.com/strata/internal/base/parallel"
 )
 
 // Fold adds every row of source to one of several states, and returns them for the caller to

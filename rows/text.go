@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
-	"example.com/strata/internal/vector"
+	"example.com/strata/internal/base/vector"
 	"example.com/strata/rows/internal/pages"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"example.com/strata/internal/shards"
+	"example.com/strata/internal/base/shards"
 	"example.com/strata/rows"
 )
 

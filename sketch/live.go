@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/strata/internal/keys"
+	"example.com/strata/internal/base/keys"
 	"example.com/strata/rows"
 )
 

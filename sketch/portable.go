@@ -3,8 +3,8 @@ package sketch
 import (
 	"bytes"
 
-	"example.com/strata/internal/keys"
-	"example.com/strata/internal/shards"
+	"example.com/strata/internal/base/keys"
+	"example.com/strata/internal/base/shards"
 	"example.com/strata/rows"
 )
 

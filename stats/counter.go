@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/strata/internal/large"
-	"example.com/strata/internal/vector"
+	"example.com/strata/internal/base/large"
+	"example.com/strata/internal/base/vector"
 )
 
 // A BandCounter counts values in the finest bands of which it needs no more than a limit.

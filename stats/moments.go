@@ -5,8 +5,8 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"example.com/strata/internal/large"
-	"example.com/strata/internal/vector"
+	"example.com/strata/internal/base/large"
+	"example.com/strata/internal/base/vector"
 )
 
 type farWindow struct {

@@ -7,7 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"example.com/strata/internal/large"
+	"example.com/strata/internal/base/large"
 )
 
 // A Summary describes the values that a column has in one stratum. Without values it is zero.

@@ -3,7 +3,7 @@ package stratify
 import (
 	"context"
 
-	"example.com/strata/internal/parallel"
+	"example.com/strata/internal/base/parallel"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
 )

@@ -3,7 +3,7 @@ package stratify
 import (
 	"math"
 
-	"example.com/strata/internal/parallel"
+	"example.com/strata/internal/base/parallel"
 	"example.com/strata/stats"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/strata/internal/keys"
+	"example.com/strata/internal/base/keys"
 	"example.com/strata/stats"
 )
 

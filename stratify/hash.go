@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"example.com/strata/internal/vector"
+	"example.com/strata/internal/base/vector"
 )
 
 func newRandom(seed uint64) *rand.Rand {

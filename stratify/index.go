@@ -1,7 +1,7 @@
 package stratify
 
 import (
-	"example.com/strata/internal/keys"
+	"example.com/strata/internal/base/keys"
 	"example.com/strata/rows"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"example.com/strata/internal/keys"
-	"example.com/strata/internal/parallel"
-	"example.com/strata/internal/shards"
+	"example.com/strata/internal/base/keys"
+	"example.com/strata/internal/base/parallel"
+	"example.com/strata/internal/base/shards"
 	"example.com/strata/rows"
 )
 

@@ -3,7 +3,7 @@ package stratify
 import (
 	"slices"
 
-	"example.com/strata/internal/large"
+	"example.com/strata/internal/base/large"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
 )

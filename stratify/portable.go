@@ -1,7 +1,7 @@
 package stratify
 
 import (
-	"example.com/strata/internal/shards"
+	"example.com/strata/internal/base/shards"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
 )

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"example.com/strata/internal/large"
-	"example.com/strata/internal/parallel"
+	"example.com/strata/internal/base/large"
+	"example.com/strata/internal/base/parallel"
 	"example.com/strata/stats"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"fmt"
 
-	"example.com/strata/internal/large"
-	"example.com/strata/internal/parallel"
+	"example.com/strata/internal/base/large"
+	"example.com/strata/internal/base/parallel"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
 )

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"example.com/strata/internal/parallel"
-	"example.com/strata/internal/vector"
+	"example.com/strata/internal/base/parallel"
+	"example.com/strata/internal/base/vector"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
 )

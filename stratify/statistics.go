@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/strata/internal/keys"
+	"example.com/strata/internal/base/keys"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
 )

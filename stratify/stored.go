@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strconv"
 
-	"example.com/strata/internal/keys"
-	"example.com/strata/internal/parallel"
+	"example.com/strata/internal/base/keys"
+	"example.com/strata/internal/base/parallel"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
 )

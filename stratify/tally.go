@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"example.com/strata/internal/keys"
-	"example.com/strata/internal/large"
-	"example.com/strata/internal/parallel"
+	"example.com/strata/internal/base/keys"
+	"example.com/strata/internal/base/large"
+	"example.com/strata/internal/base/parallel"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
 )

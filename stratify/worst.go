@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sort"
 
-	"example.com/strata/internal/parallel"
+	"example.com/strata/internal/base/parallel"
 	"example.com/strata/stats"
 )
 

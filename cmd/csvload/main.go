@@ -3,7 +3,7 @@ package main
 
 import (
 	"example.com/strata/internal/cli"
-	"example.com/strata/internal/commands"
+	"example.com/strata/internal/command/csvload"
 )
 
-func main() { cli.Main(commands.CSVLoad()) }
+func main() { cli.Main(csvload.Command()) }

@@ -3,7 +3,7 @@ package main
 
 import (
 	"example.com/strata/internal/cli"
-	"example.com/strata/internal/commands"
+	"example.com/strata/internal/command/pass2"
 )
 
-func main() { cli.Main(commands.Pass2()) }
+func main() { cli.Main(pass2.Command()) }

@@ -6,7 +6,7 @@ package main
 
 import (
 	"example.com/strata/internal/cli"
-	"example.com/strata/internal/sqlcommand"
+	"example.com/strata/internal/command/sql"
 )
 
-func main() { cli.Main(sqlcommand.Command()) }
+func main() { cli.Main(sql.Command()) }

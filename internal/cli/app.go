@@ -19,7 +19,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"example.com/strata/internal/output"
-	"example.com/strata/internal/term"
+	"example.com/strata/internal/ui/term"
 )
 
 // Version is set when a release is linked. Otherwise the module's version stands in.

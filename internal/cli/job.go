@@ -12,7 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"example.com/strata/internal/output"
-	"example.com/strata/internal/term"
+	"example.com/strata/internal/ui/term"
 	"example.com/strata/rows"
 )
 
@@ -192,4 +192,14 @@ func (j *Job) NoteRead(verb, what string, report *rows.Report) {
 		}
 	}
 	j.Notes.Printf("%s.", text)
+}
+
+// JSONFlag is -json.
+func JSONFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "json", Usage: "print one JSON object on each line instead of a table", DisableDefaultText: true}
+}
+
+// WithWorkers joins groups of flags, and adds -p.
+func WithWorkers(groups ...[]cli.Flag) []cli.Flag {
+	return append(slices.Concat(groups...), WorkersFlag())
 }

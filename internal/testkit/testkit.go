@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/strata/internal/vector"
+	"example.com/strata/internal/base/vector"
 )
 
 // Root returns the repository's directory.
@@ -116,3 +116,6 @@ func WithAndWithoutVectors(run func()) {
 		run()
 	}
 }
+
+// Population is the example data.
+var Population = filepath.Join(Root(), "testdata", "population.csv")

@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/bits"
 
-	"example.com/strata/internal/vector"
+	"example.com/strata/internal/base/vector"
 )
 
 // A Span is a byte range of a buffer.

@@ -1,0 +1,65 @@
+package keys
+
+import (
+	"bytes"
+	"strings"
+	"sync/atomic"
+	"unicode/utf8"
+
+	"github.com/zeebo/xxh3"
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"example.com/strata/internal/base/parallel"
+	"example.com/strata/rows"
+)
+
+// AppendFolded appends what is left of a key without case, outer spaces, and the difference
+// between composed and combining accents.
+func AppendFolded(dst []byte, key string) []byte {
+	for value := range Each(key) {
+		value = strings.TrimSpace(value)
+		start, seen := len(dst), byte(0)
+		for i := range len(value) {
+			c := value[i]
+			if seen |= c; c-'A' < 26 {
+				c += 'a' - 'A'
+			}
+			dst = append(dst, c)
+		}
+		if seen >= utf8.RuneSelf {
+			dst = norm.NFC.AppendString(dst[:start], cases.Fold().String(value))
+		}
+		dst = append(dst, rows.KeySeparator)
+	}
+	return dst[:len(dst)-1]
+}
+
+// LookAlikes returns pairs of distinct keys that fold to the same.
+func LookAlikes(count int, key func(i int) string) (pairs [][2]int) {
+	ranks := make([]rank, count)
+	var anyChanged atomic.Bool
+	parallel.Ranges(count, func(from, to int) {
+		var folded []byte
+		changed := false
+		for i := from; i < to; i++ {
+			folded = AppendFolded(folded[:0], key(i))
+			changed = changed || string(folded) != key(i)
+			ranks[i] = rank{xxh3.Hash(folded) >> 24, int32(i)}
+		}
+		if changed {
+			anyChanged.Store(true)
+		}
+	})
+	if !anyChanged.Load() {
+		return nil
+	}
+	sortWords(ranks, make([]rank, count))
+	for i := 1; i < count; i++ {
+		a, b := int(min(ranks[i-1].id, ranks[i].id)), int(max(ranks[i-1].id, ranks[i].id))
+		if ranks[i-1].word == ranks[i].word && bytes.Equal(AppendFolded(nil, key(a)), AppendFolded(nil, key(b))) {
+			pairs = append(pairs, [2]int{a, b})
+		}
+	}
+	return pairs
+}

@@ -1,0 +1,77 @@
+package drawing
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/strata/internal/cli"
+	"example.com/strata/stats"
+	"example.com/strata/stratify"
+)
+
+func BudgetFlags() []urfave.Flag {
+	const category = cli.SampleCategory
+	return []urfave.Flag{
+		&urfave.StringFlag{Name: "M", Category: category, Value: "20", Usage: "the sample's size in `ROWS`, or a share such as 1%"},
+		&urfave.StringFlag{Name: "target-cv", Category: category, Usage: "instead of -M, the smallest sample with at most this standard `ERROR` in every group, such as 2%"},
+		&urfave.IntFlag{Name: "min-rows", Category: category, Usage: "give every stratum at least `N` rows", DefaultText: "M / (4 · strata), at least 1"},
+		&urfave.StringFlag{Name: "method", Category: category, Usage: "share the rows by `METHOD`: " + list(stratify.Methods), DefaultText: string(stratify.CVOPT)},
+		&urfave.StringFlag{Name: "draw", Category: category, Usage: "choose a stratum's rows by `DRAW`: " + list(stats.Draws), DefaultText: string(stats.Spread)},
+		&urfave.StringFlag{Name: "report", Category: category, Usage: "write charts of the sample's quality to this HTML `FILE`"},
+	}
+}
+
+func list[T ~string](names []T) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(names), "[]"), " ", ", ")
+}
+
+func ReadBudget(job *cli.Job) stratify.Budget {
+	budget := stratify.Budget{MinRows: int64(job.Positive("min-rows")), Method: stratify.Method(job.String("method")), Draw: stats.Draw(job.String("draw"))}
+	flag := "M"
+	if job.IsSet("target-cv") {
+		if flag = "target-cv"; job.IsSet("M") {
+			job.Refuse("give -M or -target-cv, not both")
+		}
+	}
+	text := strings.TrimSpace(job.String(flag))
+	value, isPercent, err := cli.ParseShare(text)
+	switch {
+	case err != nil || !(value > 0):
+		job.Refuse("-%s takes a positive number or a share such as 2%%, not %q", flag, job.String(flag))
+	case flag == "M" && isPercent:
+		budget.Share = value
+	case flag == "M":
+		if budget.Rows = int64(min(value, 1<<62)); strings.Contains(text, ".") && !strings.ContainsAny(text, "eE") || value < 1 {
+			job.Refuse("-M takes a whole number of rows or a share such as 2%%, not %q", text)
+		}
+	case isPercent:
+		budget.TargetCV = value
+	default:
+		if budget.TargetCV = value; value >= 1 {
+			job.Refuse("-target-cv %s would be %g%%; write %[1]s%% if that is meant", text, 100*value)
+		}
+	}
+	if err := budget.Validate(); err != nil {
+		job.Refuse("%w", err)
+	}
+	return budget
+}
+
+func SeedFlag() urfave.Flag {
+	return &urfave.StringFlag{Name: "seed", Category: cli.SampleCategory, Usage: "the same `NUMBER` and input give the same sample", DefaultText: "picked at random, and printed"}
+}
+
+func ReadSeed(job *cli.Job) uint64 {
+	if !job.IsSet("seed") {
+		return rand.Uint64N(1e12)
+	}
+	seed, err := strconv.ParseUint(job.String("seed"), 10, 64)
+	if err != nil {
+		job.Refuse("-seed takes a whole number of at least 0, not %q", job.String("seed"))
+	}
+	return seed
+}

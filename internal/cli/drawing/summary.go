@@ -1,0 +1,90 @@
+package drawing
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/strata/internal/cli"
+	"example.com/strata/internal/ui/tables"
+	"example.com/strata/internal/ui/term"
+	"example.com/strata/stats"
+	"example.com/strata/stratify"
+)
+
+// summaryStrata is the most strata that a summary lists.
+const summaryStrata = 80
+
+func noteSample(job *cli.Job, sample *stratify.Sample, places []string) error {
+	s, forecasts := sample.Statistics, sample.Forecasts()
+	strata := sample.StrataForecast(forecasts)
+	shown := tables.Worst(strata, summaryStrata)
+	if len(shown) < len(s.Strata) {
+		shown = tables.Worst(strata, summaryStrata/4)
+	}
+	statistics := tables.Statistics(s)
+	table := statistics
+	table.Header, table.Len = slices.Concat(table.Header, []string{"drawn"}, tables.ErrorHeader(s)), len(shown)
+	table.Row = func(cells []string, i int) []string {
+		cells = append(statistics.Row(cells, shown[i]), strconv.FormatInt(sample.Sizes[shown[i]], 10))
+		return append(cells, tables.ErrorCells(s, strata, shown[i])...)
+	}
+	job.Notes.Table(table)
+	if len(shown) < len(s.Strata) {
+		job.Notes.Printf("Those are the %d of %s with the largest errors; strata plan lists all.", len(shown), term.Plural(len(s.Strata), "stratum"))
+	}
+	destination := ""
+	if len(places) > 0 {
+		destination = " into " + strings.Join(places, " and ")
+	}
+	job.Notes.Printf("Drew %s of %s%s (%s, seed %d).", term.Count(int64(len(sample.Rows))), term.Plural(s.Report.Rows, "row"), destination, tables.DescribeBudget(sample.Plan), sample.Seed)
+	NoteErrors(job, forecasts)
+	return noteValueless(job, sample, forecasts)
+}
+
+func NoteErrors(job *cli.Job, forecasts []*stratify.Forecast) {
+	for _, f := range forecasts {
+		mean, worst := f.Summary()
+		job.Notes.Printf("Expected error of an average %s, at 95%%: ±%s typically, ±%s in the worst group.",
+			tables.DescribeGrouping(f.Grouping), term.Percent(stats.Z*mean), term.Percent(stats.Z*worst))
+	}
+}
+
+// noteValueless names the groups for which the sample gives no average.
+func noteValueless(job *cli.Job, sample *stratify.Sample, forecasts []*stratify.Forecast) (err error) {
+	var values [][]float64
+	for j, aggregate := range sample.Spec.Aggregates {
+		if !slices.ContainsFunc(sample.Strata, func(s stratify.Stratum) bool { return s.Aggregate(j).Count < s.Rows }) {
+			continue
+		}
+		if values == nil {
+			if values, err = sample.Values(job.Ctx()); err != nil {
+				return err
+			}
+		}
+		for _, f := range forecasts {
+			hasValue := make([]bool, f.Len())
+			for i, row := range sample.Rows {
+				hasValue[f.Of(row.Stratum)] = hasValue[f.Of(row.Stratum)] || !math.IsNaN(values[j][i])
+			}
+			var names []string
+			count := 0
+			for group, has := range hasValue {
+				if !has {
+					if count++; count <= 10 {
+						names = append(names, strconv.Quote(f.Key(group).String()))
+					}
+				}
+			}
+			if count > len(names) {
+				names = append(names, fmt.Sprintf("and %d more", count-len(names)))
+			}
+			if count > 0 {
+				job.Notes.Printf("Note: the sample has no value of %s in %s %s: %s.", aggregate.Column, term.Plural(count, "group"), tables.DescribeGrouping(f.Grouping), strings.Join(names, ", "))
+			}
+		}
+	}
+	return nil
+}

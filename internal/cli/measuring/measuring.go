@@ -1,0 +1,78 @@
+// Package measuring is pass 1 as commands run it: its flags, its notes and its output.
+package measuring
+
+import (
+	"strings"
+
+	"example.com/strata/internal/base/parallel"
+	"example.com/strata/internal/cli"
+	"example.com/strata/internal/ui/tables"
+	"example.com/strata/internal/ui/term"
+	"example.com/strata/rows"
+	"example.com/strata/stratify"
+)
+
+// Measure runs pass 1 and says what it read.
+func Measure(job *cli.Job, source rows.Source, name string, spec stratify.Spec, next *stratify.NextDraw) (*stratify.Statistics, error) {
+	if err := completeSpec(job, &spec, source.Schema()); err != nil {
+		return nil, err
+	}
+	reject, err := job.Rejecter()
+	if err != nil {
+		return nil, err
+	}
+	run := stratify.Run{Workers: job.Workers(), Remote: job.Remote(), Reject: reject, Progress: job.Notes.Progress("pass 1"), Next: next}
+	statistics, err := stratify.Measure(job.Ctx(), source, spec, run)
+	if err == nil {
+		noteStatistics(job, statistics, name)
+	}
+	return statistics, err
+}
+
+func MeasureFiles(job *cli.Job, spec stratify.Spec) (*rows.Files, *stratify.Statistics, error) {
+	files, err := job.OpenFiles(job.RequiredPaths(), job.RowOptions())
+	if err != nil {
+		return nil, nil, err
+	}
+	statistics, err := Measure(job, files, cli.DescribeFiles(files), spec, nil)
+	return files, statistics, err
+}
+
+func noteStatistics(job *cli.Job, s *stratify.Statistics, name string) {
+	job.NoteRead("Read", "of "+name, &s.Report)
+	for j, aggregate := range s.Spec.Aggregates {
+		missing := s.Report.Rows
+		for c := range s.Strata {
+			missing -= s.Strata[c].Aggregate(j).Count
+		}
+		convention, unit := s.Report.Conventions[j], ""
+		if convention.Currency != "" {
+			unit = ", in " + convention.Currency
+		}
+		job.Notes.Printf("Column %s: decimal mark '%s'%s, %s.", aggregate.Column, convention.Decimal, unit, term.Plural(missing, "missing value"))
+	}
+	job.Notes.Printf("Found %s by %s; γ = %v.", term.Plural(len(s.Strata), "stratum"), strings.Join(s.Spec.Keys, ", "), s.Gamma)
+	if s.Spec.FoldKeys {
+		return
+	}
+	if pairs := s.LookAlikes(); len(pairs) > 0 {
+		job.Notes.Printf("Note: %s of keys differing only in case or outer spaces, such as %q and %q; -fold-keys merges them.",
+			term.Plural(len(pairs), "pair"), pairs[0][0].String(), pairs[0][1].String())
+	}
+}
+
+func Print(job *cli.Job, s *stratify.Statistics) error {
+	if err := job.Outputs.Commit(job.Ctx()); err != nil {
+		return err
+	}
+	if !job.Bool("json") {
+		return tables.Statistics(s).Write(job.App.Writer)
+	}
+	appendStratum := s.JSONEncoder()
+	return parallel.Write(term.Guard(job.App.Writer), len(s.Strata), func(dst []byte, from, to int) []byte {
+		for c := from; c < to; c++ {
+			dst = append(appendStratum(dst, c), '\n')
+		}
+		return dst
+	})
+}

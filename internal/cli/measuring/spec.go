@@ -1,0 +1,74 @@
+package measuring
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	urfave "github.com/urfave/cli/v2"
+
+	"example.com/strata/internal/cli"
+	"example.com/strata/rows"
+	"example.com/strata/stratify"
+)
+
+func Flags() []urfave.Flag {
+	return []urfave.Flag{
+		&urfave.StringSliceFlag{Name: "keys", Usage: "the `COLUMNS` to group by, comma-separated"},
+		&urfave.StringSliceFlag{Name: "aggr", Usage: "the `COLUMNS` to average, each with an optional priority: price,qty:4"},
+		&urfave.StringSliceFlag{Name: "group-by", Usage: "serve a grouping by these `COLUMNS` too; may be repeated"},
+		&urfave.BoolFlag{Name: "cube", Usage: "serve a grouping by every subset of the keys", DisableDefaultText: true},
+		&urfave.StringFlag{Name: "group-weights", Usage: "a CSV `FILE` of key columns and a weight, which gives groups priorities"},
+		&urfave.BoolFlag{Name: "fold-keys", Usage: "merge keys that differ only in case or outer spaces", DisableDefaultText: true},
+		&urfave.IntFlag{Name: "max-strata", Category: cli.InputCategory, Value: stratify.DefaultMaxStrata,
+			Usage: "refuse more than `N` strata; each takes about 400 bytes in each worker"},
+	}
+}
+
+// ReadSpec reads the flags that need no input. See completeSpec for the rest.
+func ReadSpec(job *cli.Job) stratify.Spec {
+	spec := stratify.Spec{Keys: job.List("keys"), Cube: job.Bool("cube"), FoldKeys: job.Bool("fold-keys"), MaxStrata: job.Positive("max-strata")}
+	for _, text := range job.StringSlice("group-by") {
+		spec.GroupBys = append(spec.GroupBys, job.SplitList("group-by", text))
+	}
+	for _, name := range job.List("aggr") {
+		spec.Aggregates = append(spec.Aggregates, stratify.Aggregate{Column: name})
+	}
+	if len(spec.Keys)+len(slices.Concat(spec.GroupBys...)) == 0 {
+		job.Refuse("-keys is required")
+	}
+	if len(spec.Aggregates) == 0 {
+		job.Refuse("-aggr is required")
+	}
+	return spec
+}
+
+// completeSpec reads what depends on the input's columns: a name may itself have a comma or a colon.
+func completeSpec(job *cli.Job, spec *stratify.Spec, schema *rows.Schema) (err error) {
+	isColumn := func(name string) bool {
+		_, err := schema.Find(name)
+		return err == nil
+	}
+	if given := job.StringSlice("keys"); len(given) == 1 && isColumn(given[0]) {
+		spec.Keys = given
+	}
+	if given := job.StringSlice("aggr"); len(given) == 1 && isColumn(given[0]) {
+		spec.Aggregates = []stratify.Aggregate{{Column: given[0]}}
+	}
+	for i, aggregate := range spec.Aggregates {
+		colon := strings.LastIndex(aggregate.Column, ":")
+		if priority, err := strconv.ParseFloat(aggregate.Column[colon+1:], 64); colon > 0 && err == nil && !isColumn(aggregate.Column) {
+			if !(priority > 0) {
+				return cli.Usagef("the priority in -aggr %s must be above 0", aggregate.Column)
+			}
+			spec.Aggregates[i] = stratify.Aggregate{Column: aggregate.Column[:colon], Priority: priority}
+		}
+	}
+	if job.IsSet("group-weights") {
+		if spec.GroupWeights, err = readGroupWeights(job, schema); err != nil {
+			return fmt.Errorf("-group-weights: %w", err)
+		}
+	}
+	return nil
+}

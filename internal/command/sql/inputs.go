@@ -1,0 +1,151 @@
+//go:build cgo
+
+package sql
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/strata/internal/cli"
+	sketching "example.com/strata/internal/command/sketch"
+	"example.com/strata/internal/samplefile"
+	"example.com/strata/internal/sql/sqlengine"
+	"example.com/strata/rows"
+	"example.com/strata/sketch"
+	"example.com/strata/stratify"
+	"example.com/strata/topics"
+)
+
+// An input is one use of -table, -topic or -sample.
+type input struct {
+	flag, name, place string
+	options           rows.Options
+}
+
+func readInputs(job *cli.Job) (inputs []input) {
+	options := job.RowOptions()
+	for _, flag := range []string{"table", "topic", "sample"} {
+		for _, text := range job.StringSlice(flag) {
+			name, place, _ := strings.Cut(text, "=")
+			if name == "" || place == "" {
+				job.Refuse("-%s takes a name, = and where to read it, not %q", flag, text)
+			}
+			if slices.ContainsFunc(inputs, func(other input) bool { return strings.EqualFold(other.name, name) }) {
+				job.Refuse("the name %s is given twice", name)
+			}
+			inputs = append(inputs, input{flag, name, place, options})
+		}
+	}
+	return inputs
+}
+
+func load(job *cli.Job, engine *sqlengine.Engine, inputs []input) error {
+	for _, in := range inputs {
+		add := in.addTable
+		if in.flag == "sample" {
+			add = in.addSample
+		}
+		if err := add(job, engine); err != nil {
+			return fmt.Errorf("-%s %s: %w", in.flag, in.name, err)
+		}
+	}
+	return engine.Seal(job.Ctx())
+}
+
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func (in input) open(job *cli.Job) (rows.Source, error) {
+	if in.flag == "table" {
+		return job.OpenFiles([]string{in.place}, in.options)
+	}
+	client, err := job.Connect()
+	if err != nil {
+		return nil, err
+	}
+	return client.Open(job.Ctx(), in.place, topics.Window{}, in.options)
+}
+
+func (in input) addTable(job *cli.Job, engine *sqlengine.Engine) error {
+	if in.flag == "table" && isRegular(in.place) {
+		if table, _, err := sketching.LoadFile(in.place); err == nil {
+			return engine.AddSketches(job.Ctx(), in.name, table)
+		} else if !errors.Is(err, sketch.ErrNotSketches) {
+			return err
+		}
+	}
+	source, err := in.open(job)
+	if err != nil {
+		return err
+	}
+	report, notes, err := engine.AddTable(job.Ctx(), in.name, source)
+	if err != nil {
+		return err
+	}
+	if report.Bad > 0 {
+		job.NoteRead("Read", "of "+in.place, report)
+	}
+	if stratify.CheckColumns(source.Schema()) != nil {
+		notes = append(notes, in.name+" looks like a sample, but as a table its rows are not weighted; give it with -sample for estimates")
+	}
+	for _, note := range notes {
+		job.Notes.Printf("Note: %s.", note)
+	}
+	return nil
+}
+
+func (in input) addSample(job *cli.Job, engine *sqlengine.Engine) error {
+	open := in.openSampleTopic
+	extensions := []string{".csv", ".jsonl", ".json", ".parquet", ".gz", ".zst"}
+	if isRegular(in.place) || strings.ContainsAny(in.place, `/\`) || slices.Contains(extensions, filepath.Ext(in.place)) {
+		open = in.openSampleFile
+	}
+	source, stored, err := open(job)
+	if err != nil {
+		return err
+	}
+	design, err := stratify.LoadDesign(stored)
+	if err != nil {
+		return err
+	}
+	return engine.AddSample(job.Ctx(), in.name, source, design)
+}
+
+func (in input) openSampleFile(job *cli.Job) (rows.Source, []byte, error) {
+	options := rows.Options{Delimiter: ',', SkipRows: new(0), SkipFooter: new(0), Rules: rows.Rules{MaxRowBytes: in.options.MaxRowBytes, MaxColumns: in.options.MaxColumns}}
+	files, err := job.OpenFiles([]string{in.place}, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	design, err := os.ReadFile(samplefile.DesignName(in.place))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("estimates need the design %s, which -out writes beside a sample", samplefile.DesignName(in.place))
+	}
+	return files, design, err
+}
+
+func (in input) openSampleTopic(job *cli.Job) (rows.Source, []byte, error) {
+	client, err := job.Connect()
+	if err != nil {
+		return nil, nil, err
+	}
+	run, err := client.NewestRun(job.Ctx(), in.place, topics.Sample)
+	if err != nil {
+		return nil, nil, err
+	}
+	source, err := client.Open(job.Ctx(), in.place, topics.Window{}, rows.Options{})
+	if err != nil {
+		return nil, nil, err
+	}
+	if _, same := source.Bounds().Loads[run.ID]; !same {
+		return nil, nil, errors.New("pass2 wrote a new sample just now; try again")
+	}
+	return source, run.Design, nil
+}

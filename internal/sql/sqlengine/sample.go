@@ -1,0 +1,135 @@
+//go:build cgo
+
+package sqlengine
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/strata/internal/sql/sqltext"
+	"example.com/strata/rows"
+	"example.com/strata/stats"
+	"example.com/strata/stratify"
+)
+
+// rowsSuffix makes the name of a sample's plain table.
+const rowsSuffix = "_rows"
+
+type sample struct {
+	name      string
+	design    *stratify.Design
+	columns   []string
+	strata    []int // of each row
+	estimator *stats.Sample
+}
+
+var errOtherDesign = errors.New("the sample does not fit its design: rows were changed, or the design is another sample's")
+
+// AddSample reads a sample that was drawn by design. Queries on name give estimates.
+func (e *Engine) AddSample(ctx context.Context, name string, source rows.Source, design *stratify.Design) error {
+	schema := source.Schema()
+	schema.Hint, schema.Rules.Missing = design.Schema.Hint, design.Schema.Rules.Missing
+	if schema.Format == rows.CSV {
+		schema.Rules.Decimal = design.Schema.Rules.Decimal
+	}
+	types, err := rows.InferTypes(ctx, source, nil, e.options.Workers)
+	if err != nil {
+		return err
+	}
+	s := &sample{name: name, design: design, columns: schema.Names()}
+	if !slices.Equal(s.columns, design.SampleSchema().Names()) {
+		return errOtherDesign
+	}
+	copy(types[len(types)-len(stratify.SampleColumns):], []rows.Type{exactNumber, exactNumber, exactNumber})
+	for k, key := range design.Spec.Keys {
+		// As numbers, 1.0 and 1, or NA and the empty key, would be one group.
+		if slices.ContainsFunc(design.Strata, func(stratum stratify.Stratum) bool {
+			value := []byte(stratum.Key.Values()[k])
+			_, isInteger := rows.ParseInteger(value)
+			return len(value) > 0 && (!isInteger || schema.Rules.IsMissing(value))
+		}) {
+			types[slices.Index(s.columns, key)] = rows.TextType
+		}
+	}
+	known := map[int]rows.Convention{}
+	for j, aggregate := range design.Spec.Aggregates {
+		column := slices.Index(s.columns, aggregate.Column)
+		if known[column] = design.Report.Conventions[j]; schema.Format != rows.CSV {
+			known[column] = rows.Convention{Decimal: "."}
+		}
+		if types[column] != rows.IntegerType {
+			types[column] = rows.NumberType
+		}
+	}
+	if _, _, err := e.load(ctx, "strata", name, source, types, known); err != nil {
+		return err
+	}
+	table := "strata." + sqltext.Name(name)
+	err = e.exec(ctx, "CREATE OR REPLACE TABLE %s AS SELECT * REPLACE (_stratum::BIGINT AS _stratum, _stratum_rows::BIGINT AS _stratum_rows), row_number() OVER () - 1 AS %s FROM %[1]s", table, rowColumn)
+	if err == nil {
+		err = e.prepareEstimates(ctx, s, table)
+	}
+	if err == nil && design.Spec.FoldKeys {
+		err = e.foldKeys(ctx, s, table)
+	}
+	if err == nil {
+		err = e.exec(ctx, "CREATE VIEW %s AS SELECT * EXCLUDE (%s) FROM %s", sqltext.Name(name+rowsSuffix), rowColumn, table)
+	}
+	if err != nil {
+		return err
+	}
+	e.samples = append(e.samples, s)
+	return e.publish(ctx, name+rowsSuffix, s.columns)
+}
+
+// foldKeys gives all rows of a stratum the spelling that the design has for it.
+func (e *Engine) foldKeys(ctx context.Context, s *sample, table string) error {
+	for k, key := range s.design.Spec.Keys {
+		var values []string
+		for _, stratum := range s.design.Strata {
+			values = append(values, stratum.Key.Values()[k])
+		}
+		if _, err := e.db.ExecContext(ctx, fmt.Sprintf("UPDATE %s SET %s = nullif((?::VARCHAR[])[_stratum], '')", table, sqltext.Name(key)), values); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Engine) prepareEstimates(ctx context.Context, s *sample, table string) error {
+	result, err := e.db.QueryContext(ctx, fmt.Sprintf("SELECT _stratum - 1, _stratum_rows, _weight, %s::DOUBLE FROM %s ORDER BY %s",
+		sqltext.Name(s.design.Spec.Aggregates[0].Column), table, rowColumn))
+	if err != nil {
+		return err
+	}
+	defer result.Close()
+	var drawn []stats.Row
+	sizes := make([]int64, len(s.design.Strata))
+	for result.Next() {
+		row, value, population := stats.Row{Banded: math.NaN()}, sql.NullFloat64{}, int64(0)
+		if result.Scan(&row.Stratum, &population, &row.Weight, &value) != nil || uint(row.Stratum) >= uint(len(sizes)) {
+			return errOtherDesign
+		}
+		stratum := &s.design.Strata[row.Stratum]
+		if population != stratum.Rows || value.Valid && (value.Float64 < stratum.Values.Min || value.Float64 > stratum.Values.Max) {
+			return errOtherDesign
+		}
+		if value.Valid {
+			row.Banded = value.Float64
+		}
+		drawn, s.strata = append(drawn, row), append(s.strata, row.Stratum)
+		sizes[row.Stratum]++
+	}
+	if err := result.Err(); err != nil {
+		return err
+	}
+	if !slices.Equal(sizes, s.design.Sizes) {
+		return errOtherDesign
+	}
+	s.estimator, err = stats.NewSample(s.design.Budget.Draw, s.design.Populations(), drawn)
+	return err
+}

@@ -1,0 +1,54 @@
+package tables
+
+import (
+	"fmt"
+	"math"
+
+	"example.com/strata/internal/ui/term"
+	"example.com/strata/stats"
+	"example.com/strata/stratify"
+)
+
+// Uniform stands in an [Entry] for a sample that ignores the strata.
+const Uniform stratify.Method = "uniform"
+
+// An Evaluation is the scores of several kinds of sample.
+type Evaluation struct {
+	Trials  int
+	Filter  *stratify.Filter
+	Entries []Entry
+}
+
+// An Entry is one kind of sample, with a score for each aggregate.
+type Entry struct {
+	Method stratify.Method
+	Draw   stats.Draw
+	Scores []stratify.Score
+}
+
+// Describe says what was compared, and what the table's columns mean.
+func (e *Evaluation) Describe(plan *stratify.Plan) string {
+	where, judged := "", ""
+	if e.Filter != nil {
+		where, judged = " where "+e.Filter.String(), fmt.Sprintf(" with %d or more matching rows", stratify.CoverageRows)
+	}
+	return fmt.Sprintf("Compared group averages%s in %s of %s each with the exact ones. Errors are relative to a group's mean |x|; "+
+		"missed groups had no value in a sample; coverage is that of the 95%% intervals%s, and width how much wider they are than it needs.",
+		where, term.Plural(e.Trials, "sample"), term.Plural(plan.Rows(), "row"), judged)
+}
+
+// Table lists the scores.
+func (e *Evaluation) Table(s *stratify.Statistics) term.Table {
+	var rows [][]string
+	for j, aggregate := range s.Spec.Aggregates {
+		for _, entry := range e.Entries {
+			score, width := entry.Scores[j], "-"
+			if !math.IsNaN(score.Width) {
+				width = fmt.Sprintf("%.2fx", score.Width)
+			}
+			rows = append(rows, []string{aggregate.Column, string(entry.Method), string(entry.Draw),
+				term.Percent(score.MeanError), term.Percent(score.WorstError), term.Percent(score.Missed), term.Percent(score.Coverage), width})
+		}
+	}
+	return term.NewTable([]string{"aggregate", "method", "draw", "mean error", "worst group", "missed", "coverage", "width"}, 3, rows)
+}
