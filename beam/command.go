@@ -11,6 +11,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"example.com/strata/internal/base/cluster"
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/command/pass1"
 	"example.com/strata/internal/command/pass2"
@@ -48,7 +49,7 @@ Examples:
 	}
 }
 
-func newExecutor(job *cli.Job) rows.Executor {
+func newExecutor(job *cli.Job) cluster.Executor {
 	e := &Executor{WorkDir: job.String("work-dir"), Tasks: max(job.Int("tasks"), 1), Shards: max(job.Int("shards"), 1), Resubmit: job.Int("retries"), Brokers: job.Brokers}
 	if !job.Bool("beam-log") {
 		slog.SetDefault(slog.New(slog.DiscardHandler))
@@ -58,7 +59,7 @@ func newExecutor(job *cli.Job) rows.Executor {
 		// It holds rows of the input, so others may not read it.
 		dir, err := os.MkdirTemp("", "strata-beam-")
 		if err != nil {
-			return func(context.Context, rows.Source, rows.Query) ([][]byte, []*rows.Outcome, error) {
+			return func(context.Context, rows.Source, rows.Query, cluster.Recipe) ([][]byte, []*cluster.Outcome, error) {
 				return nil, nil, err
 			}
 		}

@@ -16,6 +16,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/x/beamx"
 
+	"example.com/strata/internal/base/cluster"
+	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
 	"example.com/strata/topics"
 )
@@ -33,15 +35,15 @@ type Executor struct {
 	Resubmit int
 
 	// located has the parts of files once their starts are known, which takes a pipeline.
-	located map[rows.Source][]rows.Part
+	located map[rows.Source][]table.Stretch
 }
 
-// Fold is a [rows.Executor].
-func (e *Executor) Fold(ctx context.Context, source rows.Source, q rows.Query) ([][]byte, []*rows.Outcome, error) {
+// Fold is a [cluster.Executor].
+func (e *Executor) Fold(ctx context.Context, source rows.Source, q rows.Query, recipe cluster.Recipe) ([][]byte, []*cluster.Outcome, error) {
 	o := orders{Schema: *source.Schema(), Brokers: e.Brokers, Shards: e.Shards}
 	tasks := max(1, min(e.Tasks, source.SplitCount()))
 	for i := range tasks {
-		o.Parts = append(o.Parts, rows.Part{From: source.SplitCount() * i / tasks, To: source.SplitCount() * (i + 1) / tasks})
+		o.Parts = append(o.Parts, table.Stretch{From: source.SplitCount() * i / tasks, To: source.SplitCount() * (i + 1) / tasks})
 	}
 	var err error
 	switch source := source.(type) {
@@ -57,28 +59,28 @@ func (e *Executor) Fold(ctx context.Context, source rows.Source, q rows.Query) (
 	if err != nil {
 		return nil, nil, err
 	}
-	o.Text, o.Numbers, o.Key, o.Conventions, o.Sparse, o.Recipe = q.Text, q.Numbers, q.Key, q.Conventions, q.Sparse, q.Recipe
+	o.Query, o.Infers, o.Recipe = q, q.Infer != nil, recipe
 	return e.run(ctx, o)
 }
 
 // locate finds where each part's first row is. A line end may lie within quotes, and a row's
 // position counts all rows before it, so no worker can tell alone.
-func (e *Executor) locate(ctx context.Context, source rows.Source, o orders) (parts []rows.Part, err error) {
+func (e *Executor) locate(ctx context.Context, source rows.Source, o orders) (parts []table.Stretch, err error) {
 	if e.located[source] == nil {
 		o.Shards = 0
 		_, guessed, err := e.run(ctx, o)
 		if err != nil {
 			return nil, err
 		}
-		if parts, err = rows.Locate(ctx, source, o.Parts, guessed); err != nil {
+		if parts, err = cluster.Locate(ctx, source, o.Parts, guessed); err != nil {
 			return nil, err
 		}
-		e.located = map[rows.Source][]rows.Part{source: parts}
+		e.located = map[rows.Source][]table.Stretch{source: parts}
 	}
 	return slices.Clone(e.located[source]), nil
 }
 
-func (e *Executor) run(ctx context.Context, o orders) (merged [][]byte, outcomes []*rows.Outcome, err error) {
+func (e *Executor) run(ctx context.Context, o orders) (merged [][]byte, outcomes []*cluster.Outcome, err error) {
 	dir := workDir(e.WorkDir + "/strata-" + rand.Text())
 	defer dir.remove(context.WithoutCancel(ctx), o.Shards)
 	if err := dir.put(ctx, ordersFile, o); err != nil {
@@ -98,7 +100,7 @@ func (e *Executor) run(ctx context.Context, o orders) (merged [][]byte, outcomes
 	if err != nil {
 		return nil, nil, fmt.Errorf("the pipeline failed: %s", strings.Join(strings.Fields(err.Error()), " "))
 	}
-	var byTask map[int]*rows.Outcome
+	var byTask map[int]*cluster.Outcome
 	if err := dir.get(ctx, shardFile(outcomesShard), &byTask); err != nil {
 		return nil, nil, fmt.Errorf("the pipeline left no result; is -work-dir the same place for every worker? %w", err)
 	}
@@ -108,7 +110,7 @@ func (e *Executor) run(ctx context.Context, o orders) (merged [][]byte, outcomes
 		}
 		outcomes = append(outcomes, byTask[task])
 	}
-	if slices.ContainsFunc(outcomes, func(outcome *rows.Outcome) bool { return outcome.Failure != nil }) {
+	if slices.ContainsFunc(outcomes, func(outcome *cluster.Outcome) bool { return outcome.Failure != nil }) {
 		return nil, outcomes, nil
 	}
 	merged = make([][]byte, o.Shards)

@@ -9,11 +9,13 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"example.com/strata/internal/base/cluster"
 	"example.com/strata/internal/base/shards"
+	"example.com/strata/internal/base/table"
 	"example.com/strata/internal/cli"
 	"example.com/strata/rows"
-	"example.com/strata/sketch"
-	"example.com/strata/stratify"
+	_ "example.com/strata/sketch"   // for its recipe
+	_ "example.com/strata/stratify" // for its recipes
 	"example.com/strata/topics"
 )
 
@@ -33,11 +35,11 @@ type orders struct {
 	Brokers []string
 	Schema  rows.Schema
 
-	Parts              []rows.Part
-	Text, Numbers, Key []int
-	Conventions        []rows.Convention
-	Sparse             bool
-	Recipe             rows.Recipe
+	Parts []table.Stretch
+	Query rows.Query
+	// Infers stands for the query's Infer, which asks for all columns or none.
+	Infers bool
+	Recipe cluster.Recipe
 	// Shards is 0 if only the outcomes are wanted.
 	Shards int
 }
@@ -49,7 +51,7 @@ const outcomesShard = -1
 type piece struct {
 	Task    int
 	State   []byte
-	Outcome *rows.Outcome
+	Outcome *cluster.Outcome
 }
 
 func (o *orders) open(ctx context.Context) (source rows.Source, release func(), err error) {
@@ -76,13 +78,6 @@ func (o *orders) open(ctx context.Context) (source rows.Source, release func(), 
 	return source, client.Close, err
 }
 
-func (o *orders) newState(source rows.Source) (rows.PortableState, error) {
-	if o.Recipe.Name == sketch.Recipe {
-		return sketch.NewState(o.Recipe, source)
-	}
-	return stratify.NewState(o.Recipe)
-}
-
 // afterTask lets a test fail a bundle that has already emitted.
 var afterTask = func() error { return nil }
 
@@ -99,17 +94,19 @@ func (f *foldFn) ProcessElement(ctx context.Context, task int, emit func(int, []
 		return err
 	}
 	defer release()
-	var state rows.State = rows.Discard{}
+	var state rows.State = table.Discard{}
 	if o.Shards > 0 {
-		if state, err = o.newState(source); err != nil {
+		if state, err = o.Recipe.NewState(source); err != nil {
 			return err
 		}
 	}
-	// A fault in the input is an outcome, and no reason for the runner to try again.
-	outcome := rows.FoldPart(ctx, source, rows.Query{Text: o.Text, Numbers: o.Numbers, Key: o.Key, Conventions: o.Conventions, Sparse: o.Sparse}, o.Parts[task], state)
+	if o.Infers {
+		o.Query.Infer = table.AllColumns
+	}
+	outcome := cluster.FoldStretch(ctx, source, o.Query, o.Parts[task], state)
 	pieces := map[int]piece{outcomesShard: {Task: task, Outcome: outcome}}
 	if o.Shards > 0 && outcome.Failure == nil {
-		exported, err := state.(rows.PortableState).Export(o.Shards)
+		exported, err := state.(cluster.State).Export(o.Shards)
 		if err != nil {
 			return err
 		}
@@ -132,13 +129,13 @@ type mergeFn struct{ Dir workDir }
 
 func (m *mergeFn) ProcessElement(ctx context.Context, shard int, next func(*[]byte) bool) (err error) {
 	var o orders
-	var state rows.PortableState
+	var state cluster.State
 	if shard != outcomesShard {
 		if err = m.Dir.get(ctx, ordersFile, &o); err == nil {
-			state, err = o.newState(nil)
+			state, err = o.Recipe.NewState(nil)
 		}
 	}
-	seen := map[int]*rows.Outcome{}
+	seen := map[int]*cluster.Outcome{}
 	for encoded := []byte(nil); err == nil && next(&encoded); {
 		var p piece
 		p, err = shards.Decode[piece](encoded)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/strata/internal/base/table"
 	"example.com/strata/internal/testkit"
 	"example.com/strata/rows"
 )
@@ -13,14 +14,15 @@ import (
 // checkFetch holds a random choice of fetched rows to those that the fold saw.
 func checkFetch(t *testing.T, random *rand.Rand, files *rows.Files) {
 	t.Helper()
-	query := rows.Query{Index: rows.NewIndex(files), Workers: 1 + random.IntN(3)}
+	query := rows.Query{Workers: 1 + random.IntN(3)}
+	index := table.NewIndex(files, &query)
 	want, _, err := collect(files, query, wholeRow)
 	testkit.Check(t, err)
 	var positions []int64
 	for _, row := range random.Perm(len(want))[:len(want)>>random.IntN(9)] {
 		positions = append(positions, int64(row))
 	}
-	got, err := query.Index.Fetch(t.Context(), positions, query)
+	got, err := index.Fetch(t.Context(), positions, query)
 	testkit.Check(t, err)
 	for i, position := range positions {
 		if string(got[i]) != want[position] {

@@ -17,6 +17,9 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
+	"example.com/strata/internal/base/encode"
+	"example.com/strata/internal/base/messages"
+	"example.com/strata/internal/base/table"
 	"example.com/strata/internal/testkit"
 	"example.com/strata/rows"
 )
@@ -95,6 +98,7 @@ func TestFilesAsTheyAreSavedReadAlike(t *testing.T) {
 		"head trailing": replace("note\n", "note,\n"),
 		"spaces":        replace("k,v,", " k , v ,", ",-2,", ", -2 ,"),
 		"quotes":        replace("b,-2,y", `"b","-2","a ""long""`+"\nnote\"", "x", `5" pipe`),
+		"joined by cat": replace("b,-2", "k,v,note\nb,-2", "c,0", "\ufeffk,v,note\nc,0"),
 		"other names":   replace("note", ",a,a", "x", "x,,", "y", "y,,", "z", "z,,"),
 		"thousands":     replace("1234.5", `"£1,234.50"`, "-2", "(2)"),
 		"decimal comma": replace(",", ";", "1234.5", "1.234,5", "0.25", "0,25"),
@@ -199,8 +203,11 @@ func TestSeveralFiles(t *testing.T) {
 	}
 	_, _, err := pairs(rows.Options{}, filepath.Join(dir, "*"))
 	testkit.Fails(t, err, "d.txt", `lacks the column "v"`)
-	_, _, err = pairs(rows.Options{}, filepath.Join(dir, "a.csv"), filepath.Join(dir, "*.csv"))
-	testkit.Fails(t, err, "twice")
+	testkit.Check(t, os.Symlink(filepath.Join(dir, "a.csv"), filepath.Join(dir, "soft")))
+	testkit.Check(t, os.Link(filepath.Join(dir, "b.csv"), filepath.Join(dir, "hard")))
+	if got, _, err := pairs(rows.Options{}, filepath.Join(dir, "a.csv"), filepath.Join(dir, "*.csv"), filepath.Join(dir, "soft"), filepath.Join(dir, "hard")); got != "a=1 b=2" {
+		t.Errorf("files that are named twice give %q, %v", got, err)
+	}
 	_, _, err = pairs(rows.Options{}, testkit.File(t, "de", "k;v\na;2,5\n"), testkit.File(t, "en", "k,v\nb,1.234\n"))
 	testkit.Fails(t, err, "ambiguous")
 }
@@ -219,7 +226,7 @@ func TestAnySplitsAndWorkersGiveTheRowsThatWereWritten(t *testing.T) {
 				record[random.IntN(3)] += pieces[random.IntN(len(pieces))]
 			}
 			_ = w.Write(record)
-			want = append(want, fmt.Sprintf("%d %s %s", row, record[1], rows.AppendRecord(nil, record)))
+			want = append(want, fmt.Sprintf("%d %s %s", row, record[1], encode.Record(nil, record)))
 		}
 		w.Flush()
 		options := rows.Options{SplitBytes: 1 + random.Int64N(1<<random.IntN(12)), SkipRows: new(0), Delimiter: ','}
@@ -268,9 +275,9 @@ func TestSkippedRowsAreCountedAndKeptInOrder(t *testing.T) {
 }
 
 func TestOneMessageCannotSpoilTheNext(t *testing.T) {
-	messages := []string{"a,1\r\n", `"open,2`, `b",3`, "", "c,4\nd,5", "\xff,6", "\"e\ne\",7", "f"}
-	schema := &rows.Schema{Format: rows.CSV, Columns: []string{"k", "v"}, Rules: rows.Rules{SkipBad: true}}
-	source := rows.NewMemory(schema, len(messages), func(dst []byte, i int) []byte { return append(dst, messages[i]...) })
+	sent := []string{"a,1\r\n", `"open,2`, `b",3`, "", "c,4\nd,5", "\xff,6", "\"e\ne\",7", "f"}
+	schema := &rows.Schema{Format: table.CSV, Columns: []string{"k", "v"}, Rules: rows.Rules{SkipBad: true}}
+	source := messages.NewMemory(schema, len(sent), func(dst []byte, i int) []byte { return append(dst, sent[i]...) })
 	got, report, err := collect(source, rows.Query{}, func(batch *rows.Batch, row int) string {
 		return fmt.Sprint(batch.Positions()[row], " ", wholeRow(batch, row))
 	})
@@ -330,7 +337,7 @@ func TestConformanceSets(t *testing.T) {
 					fields = append(fields, record.([]any)[i].(string))
 				}
 			}
-			if line := string(rows.AppendRecord(nil, fields)); line != strings.Join(files.Schema().Columns, ",") {
+			if line := string(encode.Record(nil, fields)); line != strings.Join(files.Schema().Columns, ",") {
 				want = append(want, line)
 			}
 		}

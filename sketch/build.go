@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"example.com/strata/internal/base/shards"
+	"example.com/strata/internal/base/cluster"
 	"example.com/strata/rows"
 )
 
@@ -77,12 +77,17 @@ func Build(ctx context.Context, source rows.Source, spec Spec, query rows.Query)
 		}
 		for i := range p.Columns {
 			if c := &p.Columns[i]; c.Kind != KindKLL && c.Hash == "" {
-				c.Hash = map[bool]Hash{false: Int64, true: Text}[isText[c.Of]]
+				c.Hash = Int64
+				if isText[c.Of] {
+					c.Hash = Text
+				}
 			}
 		}
-		if seen := 0; query.Reject != nil {
+		if query.Reject != nil {
+			seen := 0
 			p.query.Reject = func(bad *rows.RowError) error {
-				if seen++; seen <= delivered { // by an attempt before
+				seen++
+				if seen <= delivered { // by an attempt before
 					return nil
 				}
 				delivered++
@@ -91,7 +96,7 @@ func Build(ctx context.Context, source rows.Source, spec Spec, query rows.Query)
 		}
 		table, report, err := p.build(ctx)
 		// A tag names a column that was presumed to hold integers.
-		var wrong *rows.TaggedError
+		var wrong *cluster.TaggedError
 		if !errors.As(err, &wrong) || wrong.Tag == "" || isText[wrong.Tag] {
 			return table, report, err
 		}
@@ -100,12 +105,7 @@ func Build(ctx context.Context, source rows.Source, spec Spec, query rows.Query)
 }
 
 func (p *plan) build(ctx context.Context) (*Table, *rows.Report, error) {
-	settings, err := shards.Encode(portablePlan{p.Spec, p.ids, p.numbers})
-	if err != nil {
-		return nil, nil, err
-	}
-	p.query.Recipe = rows.Recipe{Name: Recipe, Settings: settings}
-	states, report, err := rows.Fold(ctx, p.source, p.query, p.newState)
+	states, report, err := cluster.Fold(ctx, p.source, p.query, p.recipe, p.newState)
 	if err != nil {
 		return nil, nil, err
 	}

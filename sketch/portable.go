@@ -3,23 +3,29 @@ package sketch
 import (
 	"bytes"
 
+	"example.com/strata/internal/base/cluster"
 	"example.com/strata/internal/base/keys"
 	"example.com/strata/internal/base/shards"
 	"example.com/strata/rows"
 )
 
-// Recipe names the recipe of [Build]'s state.
-const Recipe = "sketch"
+const recipeName = "sketch"
 
 type portablePlan struct {
 	Spec
 	IDs, Numbers []int
 }
 
-// NewState makes the state of [Build] over a source, for a worker of a [rows.Executor].
-func NewState(recipe rows.Recipe, source rows.Source) (rows.PortableState, error) {
-	settings, err := shards.Decode[portablePlan](recipe.Settings)
-	return (&plan{Spec: settings.Spec, source: source, ids: settings.IDs, numbers: settings.Numbers}).newState(), err
+func init() {
+	cluster.Register(recipeName, func(stored []byte, source rows.Source) (cluster.State, error) {
+		settings, err := shards.Decode[portablePlan](stored)
+		return (&plan{Spec: settings.Spec, source: source, ids: settings.IDs, numbers: settings.Numbers}).newState(), err
+	})
+}
+
+func (p *plan) recipe() (cluster.Recipe, error) {
+	settings, err := shards.Encode(portablePlan{p.Spec, p.ids, p.numbers})
+	return cluster.Recipe{Name: recipeName, Settings: settings}, err
 }
 
 func (s *state) Export(count int) (encoded [][]byte, err error) {

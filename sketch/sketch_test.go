@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/strata/internal/base/messages"
 	"example.com/strata/internal/testkit"
 	"example.com/strata/rows"
 )
@@ -86,7 +87,7 @@ func TestBytesEqualBigQuerys(t *testing.T) {
 
 // numbers is a table of ids from one to another, in ten groups.
 func numbers(from, to int) rows.Source {
-	return rows.NewMemory(&rows.Schema{Columns: []string{"g", "id", "v"}}, to-from+1, func(dst []byte, i int) []byte {
+	return messages.NewMemory(&rows.Schema{Columns: []string{"g", "id", "v"}}, to-from+1, func(dst []byte, i int) []byte {
 		dst = strconv.AppendInt(append(dst, byte('0'+(from+i)%10), ','), int64(from+i), 10)
 		return append(dst, ',', byte('0'+i%7))
 	})
@@ -167,7 +168,7 @@ func TestBloomHasNoFalseNegativeAndItsStatedRate(t *testing.T) {
 }
 
 func TestQuantiles(t *testing.T) {
-	table := build(t, rows.NewMemory(&rows.Schema{Columns: []string{"g", "v"}}, 5, func(dst []byte, i int) []byte {
+	table := build(t, messages.NewMemory(&rows.Schema{Columns: []string{"g", "v"}}, 5, func(dst []byte, i int) []byte {
 		return append(dst, []string{"a,0.1234567891", "a,0.3", "a,NA", "a,16777217", "b,"}[i]...)
 	}), 1, Column{Kind: KindKLL, Of: "v"})
 	var saved bytes.Buffer
@@ -189,7 +190,7 @@ func TestQuantiles(t *testing.T) {
 func TestIDsAreHashedOneWayAndMixingIsRefused(t *testing.T) {
 	column := Column{Kind: KindTheta, Of: "id"}
 	withLast := func(last string) *Table {
-		return build(t, rows.NewMemory(&rows.Schema{Columns: []string{"g", "id"}}, 3, func(dst []byte, i int) []byte {
+		return build(t, messages.NewMemory(&rows.Schema{Columns: []string{"g", "id"}}, 3, func(dst []byte, i int) []byte {
 			return append(dst, []string{"a,7", "a,", "a," + last}[i]...)
 		}), 1, column)
 	}
@@ -206,7 +207,7 @@ func TestIDsAreHashedOneWayAndMixingIsRefused(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	_, _, err := Build(t.Context(), numbers(1, 1e5), Spec{Keys: []string{"id"}, Columns: []Column{{Kind: KindBloom, Of: "v"}}, MaxBytes: 20 << 20}, rows.Query{})
 	testkit.Fails(t, err, "-max-memory")
-	fractions := rows.NewMemory(&rows.Schema{Columns: []string{"id", "v"}}, 1, func(dst []byte, _ int) []byte { return append(dst, "a,1.5"...) })
+	fractions := messages.NewMemory(&rows.Schema{Columns: []string{"id", "v"}}, 1, func(dst []byte, _ int) []byte { return append(dst, "a,1.5"...) })
 	_, _, err = Build(t.Context(), fractions, Spec{Columns: []Column{{Kind: KindTuple, Of: "id", Value: "v"}}}, rows.Query{})
 	testkit.Fails(t, err, "row 1", "whole numbers")
 }

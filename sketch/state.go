@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/strata/internal/base/cluster"
 	"example.com/strata/internal/base/keys"
 	"example.com/strata/rows"
 )
@@ -50,7 +51,8 @@ func (s *state) reserve(bytes int64) error {
 }
 
 func (s *state) Add(batch *rows.Batch) (err error) {
-	groups := s.finder.Find(&s.index, batch, func(key []byte) (id int32) {
+	offsets, data := batch.Keys()
+	groups := s.finder.Find(&s.index, offsets, data, func(key []byte) (id int32) {
 		if err == nil {
 			err = s.reserve(s.bytesAt(0))
 		}
@@ -105,7 +107,7 @@ func (s *state) addIDs(batch *rows.Batch, groups []int32, column int) error {
 			continue // among integers, NA is no country
 		}
 		if !ok {
-			return &rows.TaggedError{Tag: c.Of, Message: s.errorAt(batch, row, c.Of, fmt.Errorf("%.100q is not a plain 64-bit integer; use -hash text", id)).Error()}
+			return &cluster.TaggedError{Tag: c.Of, Message: s.errorAt(batch, row, c.Of, fmt.Errorf("%.100q is not a plain 64-bit integer; use -hash text", id)).Error()}
 		}
 		switch sketch := s.list[group].Sketches[column].(type) {
 		case *HLL:

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"example.com/strata/internal/base/keys"
-	"example.com/strata/rows"
+	"example.com/strata/internal/base/number"
 )
 
 // A Hash says in which form a column's ids are hashed.
@@ -23,7 +23,7 @@ func (h Hash) Item(id []byte) (item Item, ok bool) {
 	if h == Text {
 		return Item{Bytes: id}, true
 	}
-	item.Int, ok = rows.ParseInteger(id)
+	item.Int, ok = number.ParseInteger(id)
 	return item, ok
 }
 

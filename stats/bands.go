@@ -2,25 +2,10 @@ package stats
 
 import (
 	"math"
-	"math/bits"
 )
 
 // MaxBands is the most bands that a stratum has.
 const MaxBands = 256
-
-// maxCells caps the bands of all strata together, and with them the memory of pass 1.
-const maxCells = 1 << 18
-
-// BandLimit returns K, the number of bands that each of so many strata may have. It falls in
-// steps, so that counters are seldom rebuilt as strata appear.
-func BandLimit(strata int) int {
-	limit := min(maxCells/max(strata, 1), MaxBands)
-	if limit < 4 {
-		return 1 // two or three bands would hardly part more than the signs
-	}
-	drop := bits.Len(uint(limit)) - 2
-	return limit >> drop << drop
-}
 
 // orderKey maps floats to integers in the same order. Both zeros have one key.
 func orderKey(x float64) uint64 {

@@ -18,40 +18,39 @@ func describe(values []float64, parts, limit int) Population {
 	moments.Extend(parts)
 	merged.Extend(1)
 	sent.Extend(1)
-	counters, groups := make([]BandCounter, parts), make([]int32, len(values))
+	groups := make([]int32, len(values))
 	for i := range groups {
 		groups[i] = int32(i % parts)
 	}
 	moments.Add(groups, values)
-	AddBands(counters, groups, values, nil, MaxBands)
 	merged.Merge(&moments, make([]int32, parts))
 	sent.MergeWords(0, merged.Words(0))
-	for i := 1; i < parts; i++ {
-		counters[0].Merge(&counters[i], limit)
-	}
-	return Population{sent.Rows(0), maps.Collect(sent.Summaries([]int32{0}))[0], counters[0].Bands(limit)}
+	return Population{sent.Rows(0), maps.Collect(sent.Summaries([]int32{0}))[0], finestBands(values, limit)}
 }
 
-func randomValues(random *rand.Rand) []float64 {
-	values := make([]float64, 1+random.IntN(1<<random.IntN(11)))
-	kind, scale := random.IntN(5), math.Pow(10, float64(random.IntN(40)-20))
-	for i := range values {
-		values[i] = [...]float64{
-			random.NormFloat64() * scale, float64(random.IntN(700)), 293 + random.Float64(), math.Exp(3 * random.NormFloat64()),
-			math.Float64frombits(random.Uint64() &^ (1 << (52 + random.IntN(11)))), // any finite float
-		}[kind]
-		if random.IntN(20) == 0 {
-			values[i] = [...]float64{math.NaN(), 0, math.Copysign(0, -1)}[random.IntN(3)]
+func finestBands(values []float64, limit int) *Bands {
+	for shift := uint8(0); ; shift++ {
+		counts, bands := map[uint64]int64{}, &Bands{Shift: shift}
+		for _, x := range values {
+			counts[BandOf(x, shift)]++
+		}
+		delete(counts, MissingBand)
+		for _, id := range slices.Sorted(maps.Keys(counts)) {
+			bands.List = append(bands.List, Band{id, counts[id]})
+		}
+		if len(counts) < 2 || limit < 2 {
+			return nil
+		} else if len(counts) <= limit {
+			return bands
 		}
 	}
-	return values
 }
 
 func TestSummaryIsTheExactResultRoundedOnce(t *testing.T) {
 	testkit.WithAndWithoutVectors(func() {
 		random := rand.New(rand.NewPCG(7, 7))
 		for range 300 {
-			values := randomValues(random)
+			values := testkit.RandomValues(random)
 			population := describe(values, 1+random.IntN(4), MaxBands)
 			got := population.Values
 			if population.Rows != int64(len(values)) {
@@ -68,7 +67,8 @@ func TestSummaryIsTheExactResultRoundedOnce(t *testing.T) {
 				squares.Add(squares, exact(0).Mul(exact(x), exact(x)))
 			}
 			squares.Sub(squares.Mul(squares, n), exact(0).Mul(sum, sum))
-			want := Summary{Count: int64(len(values)), Min: slices.Min(values), Max: slices.Max(values), StdDev: got.StdDev}
+			want := Summary{Count: int64(len(values)), Min: slices.Min(values), Max: slices.Max(values), StdDev: got.StdDev, Exact: got.Exact}
+			want.Sum, _ = sum.Float64()
 			want.Mean, _ = sum.Quo(sum, n).Float64()
 			want.MeanAbs, _ = sumAbs.Quo(sumAbs, n).Float64()
 			if got != want {
@@ -94,7 +94,7 @@ func TestQuotasAddUpAndStayWithinTheirCells(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 9))
 	var quotas Quotas
 	for range 3000 {
-		p := describe(randomValues(random), 1, 24)
+		p := describe(testkit.RandomValues(random), 1, 24)
 		size := 1 + random.Int64N(p.Rows)
 		quotas.Share(&p, Draws[random.IntN(2)], size)
 		total := int64(0)
@@ -138,7 +138,7 @@ func TestSumsCarryAsTheirDigitsFill(t *testing.T) {
 		// The largest value in the inline window, and one with all of its low digit set.
 		for _, x := range []float64{math.Nextafter(1<<32, 0), math.Nextafter(1.0/(1<<15), 0)} {
 			got := describe(slices.Repeat([]float64{x, -x, x, -x, x, -x}, 60_000), 3, 1).Values
-			if want := (Summary{Count: 360_000, MeanAbs: x, StdDev: got.StdDev, Min: -x, Max: x}); got != want {
+			if want := (Summary{Count: 360_000, MeanAbs: x, StdDev: got.StdDev, Min: -x, Max: x, Exact: got.Exact}); got != want {
 				t.Errorf("got %+v, want %+v", got, want)
 			}
 			testkit.Near(t, "σ", got.StdDev, x, 3e-16)
@@ -149,5 +149,20 @@ func TestSumsCarryAsTheirDigitsFill(t *testing.T) {
 func TestMomentsAreTheSizeThatTheAssemblyAssumes(t *testing.T) {
 	if size := unsafe.Sizeof(groupMoments{}); size != 1<<7 {
 		t.Errorf("%d bytes", size)
+	}
+}
+
+func TestSummariesMergeToTheBit(t *testing.T) {
+	random := rand.New(rand.NewPCG(21, 21))
+	for range 300 {
+		values := testkit.RandomValues(random)
+		cut := random.IntN(len(values) + 1)
+		got, ok := describe(values[:cut], 1, 1).Values.Merge(describe(values[cut:], 2, 1).Values)
+		if want := describe(values, 1, 1).Values; !ok || got != want {
+			t.Fatalf("got %+v\nwant %+v", got, want)
+		}
+	}
+	if _, ok := (Summary{Count: 1}).Merge(Summary{Count: 1}); ok {
+		t.Error("summaries without exact sums merge")
 	}
 }

@@ -28,15 +28,3 @@ func (m *Moments) MergeWords(group int, words []uint64) {
 		m.farWindow(group, int(far[0])).merge(new(windowOf(far[1:])))
 	}
 }
-
-// Counts returns what the counter holds, in no order, for [BandCounter.MergeCounts].
-func (c *BandCounter) Counts() Bands { return Bands{c.shift, c.appendBands(nil)} }
-
-// MergeCounts adds what another counter held.
-func (c *BandCounter) MergeCounts(counts Bands, limit int) {
-	other := BandCounter{shift: counts.Shift}
-	for _, band := range counts.List {
-		other.slots = append(other.slots, bandSlot{tag: tagOf(band.ID), count: band.Count})
-	}
-	c.Merge(&other, limit)
-}

@@ -211,7 +211,7 @@ func (q *Quotas) Round(quotas []int64, random *rand.Rand) []int64 {
 		quotas = append(quotas, c.whole)
 	}
 	for turn := range q.Cells {
-		newcomer := q.duelist(turn)
+		newcomer := q.cellAtTurn(turn)
 		c := &q.Cells[newcomer]
 		switch total := held + c.part; {
 		case c.part == 0:
@@ -231,9 +231,9 @@ func (q *Quotas) Round(quotas []int64, random *rand.Rand) []int64 {
 	return quotas
 }
 
-// duelist returns the cell whose turn it is. Missing values take theirs beside the mean: a row
+// cellAtTurn returns the cell whose turn it is. Missing values take theirs beside the mean: a row
 // without a value moves an average as little as one with the mean does.
-func (q *Quotas) duelist(turn int) int {
+func (q *Quotas) cellAtTurn(turn int) int {
 	switch {
 	case turn < q.missingTurn:
 		return turn

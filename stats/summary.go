@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"example.com/strata/internal/base/large"
 )
@@ -13,11 +14,13 @@ import (
 // A Summary describes the values that a column has in one stratum. Without values it is zero.
 type Summary struct {
 	Count int64
-	// Mean and MeanAbs, the mean of |x|, are the exact results, rounded once.
-	Mean, MeanAbs float64
+	// Sum, Mean and MeanAbs, the mean of |x|, are the exact results, rounded once. Only Sum can be infinite.
+	Sum, Mean, MeanAbs float64
 	// StdDev is the population deviation: the root of the exact Σ(x − mean)²/Count.
 	StdDev   float64
 	Min, Max float64
+	// Exact has the bytes of the unrounded sums, for [Summary.Merge]. A design leaves them out.
+	Exact string
 }
 
 // CV returns StdDev/MeanAbs, or 0 if there is no value but 0.
@@ -61,7 +64,11 @@ func (m *Moments) Summaries(groups []int32) iter.Seq2[int, Summary] {
 
 // A summarizer reuses its memory from one summary to the next.
 type summarizer struct {
-	positive, negative, squares, count, a, b, term, remainder big.Int
+	sums
+	count, a, b, term, remainder big.Int
+	// encoded is shared by many summaries, which saves an allocation for each.
+	encoded strings.Builder
+	scratch []byte
 }
 
 func (z *summarizer) summary(m *groupMoments, far *farWindow) Summary {
@@ -79,9 +86,16 @@ func (z *summarizer) summary(m *groupMoments, far *farWindow) Summary {
 	for w := far; w != nil; w = w.next {
 		z.addWindow(&w.window, w.exponent-lowest)
 	}
-	unit := lowest - exponentBias
-	s := Summary{Count: m.count, Min: fromOrderKey(^m.notLeast), Max: fromOrderKey(m.greatest)}
-	z.count.SetInt64(m.count)
+	z.unit = lowest - exponentBias
+	return z.round(Summary{Count: m.count, Min: fromOrderKey(^m.notLeast), Max: fromOrderKey(m.greatest)})
+}
+
+// round completes a summary that has its count and its extremes.
+func (z *summarizer) round(s Summary) Summary {
+	z.reduce()
+	s.Exact = z.encode()
+	unit := z.unit
+	z.count.SetInt64(s.Count)
 
 	fraction, exponent := z.ratio(z.a.Add(&z.positive, &z.negative), &z.count)
 	s.MeanAbs = math.Ldexp(fraction, exponent+unit)
@@ -89,6 +103,12 @@ func (z *summarizer) summary(m *groupMoments, far *farWindow) Summary {
 		fraction, exponent = z.ratio(z.a.Sub(&z.positive, &z.negative), &z.count)
 	}
 	s.Mean = math.Ldexp(fraction, exponent+unit)
+	if z.a.IsInt64() {
+		s.Sum = math.Ldexp(float64(z.a.Int64()), unit)
+	} else {
+		fraction, exponent = z.ratio(&z.a, one)
+		s.Sum = math.Ldexp(fraction, exponent+unit)
+	}
 
 	z.b.Mul(&z.a, &z.a)
 	z.b.Sub(z.a.Mul(&z.squares, &z.count), &z.b)

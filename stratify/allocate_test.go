@@ -11,6 +11,7 @@ import (
 	"example.com/strata/internal/testkit"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
+	"example.com/strata/stratify/internal/allocate"
 )
 
 // bruteForce returns the least cost of any sizes within the bounds that add up to total.
@@ -49,8 +50,8 @@ func TestAllocationEqualsBruteForce(t *testing.T) {
 			}
 			return cost
 		}
-		total := sum(low) + random.Int64N(sum(high)-sum(low)+1)
-		if got := Allocate(gammas, low, high, total); sum(got) != total || cost(got) > bruteForce(low, high, total, cost)*(1+1e-14) {
+		total := allocate.Sum(low) + random.Int64N(allocate.Sum(high)-allocate.Sum(low)+1)
+		if got := allocate.Optimal(gammas, low, high, total); allocate.Sum(got) != total || cost(got) > bruteForce(low, high, total, cost)*(1+1e-14) {
 			t.Fatalf("γ %v from %v to %v, total %d: got %v", gammas, low, high, total, got)
 		}
 	}
@@ -59,9 +60,9 @@ func TestAllocationEqualsBruteForce(t *testing.T) {
 func TestTiesLeftoversAndHugeBudgets(t *testing.T) {
 	ones := []int64{1, 1, 1}
 	for want, got := range map[string][]int64{
-		"[3 3 2]": Allocate([]float64{1, 1, 1}, ones, []int64{9, 9, 9}, 8),
-		"[5 3 4]": Allocate([]float64{0, 2, 0}, ones, []int64{9, 3, 9}, 12),
-		"[100000000000 200000000000 300000000000]": Allocate([]float64{1, 2, 3}, ones, []int64{1e12, 1e12, 1e12}, 6e11),
+		"[3 3 2]": allocate.Optimal([]float64{1, 1, 1}, ones, []int64{9, 9, 9}, 8),
+		"[5 3 4]": allocate.Optimal([]float64{0, 2, 0}, ones, []int64{9, 3, 9}, 12),
+		"[100000000000 200000000000 300000000000]": allocate.Optimal([]float64{1, 2, 3}, ones, []int64{1e12, 1e12, 1e12}, 6e11),
 	} {
 		if fmt.Sprint(got) != want {
 			t.Errorf("got %v, want %s", got, want)
@@ -90,7 +91,7 @@ func TestPublishedAllocations(t *testing.T) {
 		for i, want := range c.Want {
 			c.Lo[i], c.Hi[i], total = max(c.Lo[i]*unit, 1), c.Hi[i]*unit, total+want
 		}
-		for i, got := range Allocate(c.A, c.Lo, c.Hi, int64(math.Round(total))*unit) {
+		for i, got := range allocate.Optimal(c.A, c.Lo, c.Hi, int64(math.Round(total))*unit) {
 			if math.Abs(float64(got)/float64(unit)-c.Want[i]) > 1e-4 {
 				t.Errorf("%s: stratum %d gets %v, want %v", c.Name, i, float64(got)/float64(unit), c.Want[i])
 			}
@@ -106,10 +107,10 @@ func TestMinimaxMatchesStratallo(t *testing.T) {
 		Budget                int64   `json:"n"`
 	}
 	testkit.ReadJSON(t, testkit.Outside(t, "reference/alloc_minimax.json"), &c)
-	s := &Statistics{Spec: Spec{Keys: []string{"d", "h"}, GroupBys: [][]string{{"d"}}, Aggregates: []Aggregate{{"x", 1}}}, Report: rows.Report{Rows: sum(c.Sizes)}}
+	s := &Statistics{Spec: Spec{Keys: []string{"d", "h"}, GroupBys: [][]string{{"d"}}, Aggregates: []Aggregate{{"x", 1}}}, Report: rows.Report{Rows: allocate.Sum(c.Sizes)}}
 	for d, count := range c.PerDomain {
 		s.Spec.GroupWeights = append(s.Spec.GroupWeights, GroupWeight{map[string]string{"d": fmt.Sprint(d)}, 1 / c.Kappa[d]})
-		mean := c.Total[d] / float64(sum(c.Sizes[len(s.Strata):][:count]))
+		mean := c.Total[d] / float64(allocate.Sum(c.Sizes[len(s.Strata):][:count]))
 		for range count {
 			h := len(s.Strata)
 			n := c.Sizes[h]
@@ -125,7 +126,7 @@ func TestMinimaxMatchesStratallo(t *testing.T) {
 }
 
 func TestMinimaxHasTheLeastWorstError(t *testing.T) {
-	s := measure(t, table(sales(90)), specOf("a", "x,y"))
+	s := mustMeasure(t, sourceOf(sales(90)), specOf("a", "x,y"))
 	worst := func(sizes []int64) float64 {
 		return Point((&Plan{Statistics: s, Budget: Budget{Draw: stats.Plain}, Sizes: sizes}).Forecasts()).Worst
 	}
@@ -154,7 +155,7 @@ func TestFloor(t *testing.T) {
 	for i := range 200 {
 		text += fmt.Sprintf("constant,5\nvaried,%d\n", i)
 	}
-	s := measure(t, table(text), specOf("k", "v"))
+	s := mustMeasure(t, sourceOf(text), specOf("k", "v"))
 	for want, budget := range map[string]Budget{"[10 1 109]": {Rows: 120}, "[1 1 118]": {Rows: 120, MinRows: 1}, "[200 1 200]": {Rows: 1e9}, "[3 1 36]": {Share: 0.1}} {
 		if got := fmt.Sprint(plan(t, s, budget).Sizes); got != want {
 			t.Errorf("%+v: got %s, want %s", budget, got, want)
@@ -170,7 +171,7 @@ func TestTargetIsMetAndNoRowIsSpare(t *testing.T) {
 	const target = 0.03
 	for _, groupBys := range [][][]string{{{"a", "b"}}, {{"a"}, {"b"}}} {
 		spec := Spec{GroupBys: groupBys, Aggregates: []Aggregate{{Column: "x"}, {Column: "y"}}}
-		s, totals := measure(t, table(sales(20000)), spec), map[stats.Draw]int64{}
+		s, totals := mustMeasure(t, sourceOf(sales(20000)), spec), map[stats.Draw]int64{}
 		for _, draw := range stats.Draws {
 			p := plan(t, s, Budget{TargetCV: target, Draw: draw})
 			if totals[draw] = p.Rows(); Point(p.Forecasts()).Worst > target*(1+1e-9) {

@@ -1,9 +1,11 @@
 // Package stratify draws a sample in which every group of a GROUP BY is accurate, by the CVOPT
 // method (Nguyen et al., "Random Sampling for Group-By Queries", arXiv 1909.02629).
 //
-// It takes three steps over any [rows.Source]:
+// [Draw] samples any [rows.Source], and [Sample.Records] gives the result with its types. The steps
+// can also be taken one by one, on different days or machines:
 //
-//   - [Measure], pass 1, finds the strata and each one's size, mean, deviation and need γi.
+//   - [Measure], pass 1, finds the strata and each one's size, mean, deviation and need γi. Its
+//     [Statistics] merge and save.
 //   - [Statistics.Plan] shares a budget of rows among the strata.
 //   - [Plan.Draw], pass 2, reads the same rows again and keeps that many of each.
 //

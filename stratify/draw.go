@@ -1,97 +1,130 @@
 package stratify
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 
+	"example.com/strata/internal/base/cluster"
+	"example.com/strata/internal/base/parallel"
+	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
+	"example.com/strata/stratify/internal/reservoir"
+	"example.com/strata/stratify/internal/shortlist"
 )
+
+// Draw runs both passes, and gives the sample that [Measure], [Statistics.Plan] and [Plan.Draw]
+// would. Since pass 1 then knows the seed, pass 2 can mostly read from files the drawn rows alone.
+func Draw(ctx context.Context, source rows.Source, spec Spec, budget Budget, seed uint64, run Run) (*Sample, error) {
+	if err := cmp.Or(budget.Validate(), CheckColumns(source.Schema())); err != nil {
+		return nil, err
+	}
+	var newObserver func() *shortlist.List
+	if shortlist.Suits(budget.Draw, budget.Rows) {
+		newObserver = func() *shortlist.List { return shortlist.New(seed, budget.Rows, parallel.Workers(run.Workers)) }
+	}
+	m, err := measure(ctx, source, spec, run, newObserver)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := m.statistics.Plan(budget)
+	if err != nil {
+		return nil, err
+	}
+	run.Reject = nil
+	drawn, isWhole := m.total.observer.Draw(plan.forReservoir(), m.order, m.total.bands)
+	if !isWhole {
+		return plan.Draw(ctx, source, seed, run)
+	}
+	if err := CheckColumns(&plan.Schema); err != nil {
+		return nil, err
+	}
+	return &Sample{Design{Plan: plan, Seed: seed}, drawn}, fetchTexts(ctx, m.index, drawn, run)
+}
+
+func fetchTexts(ctx context.Context, index *table.Index, drawn []Row, run Run) error {
+	positions := make([]int64, len(drawn))
+	for i := range drawn {
+		positions[i] = drawn[i].Position
+	}
+	texts, err := index.Fetch(ctx, positions, rows.Query{Workers: run.Workers, Progress: run.Progress})
+	for i, text := range texts {
+		drawn[i].Text = text
+	}
+	return err
+}
+
+func (p *Plan) forReservoir() *reservoir.Plan {
+	return &reservoir.Plan{Draw: p.Budget.Draw, Sizes: p.Sizes, Population: func(c int) *stats.Population { return &p.Strata[c].Population }}
+}
 
 // Draw is pass 2. It reads source again and keeps, in each cell of each stratum, the rows with
 // the smallest keyed hash of their position. It fails with [rows.ErrChanged] unless source has
 // the rows that pass 1 read. Memory follows the sample's size, whatever the number of workers.
-//
-// If pass 1 was told of this draw by [Run.Next], it mostly knows those rows, and only they are read.
 func (p *Plan) Draw(ctx context.Context, source rows.Source, seed uint64, run Run) (*Sample, error) {
 	if err := CheckColumns(&p.Schema); err != nil {
 		return nil, err
 	}
 	if p.Rows() > math.MaxUint32 {
-		return nil, fmt.Errorf("a sample is held in memory, and can have up to %d rows", math.MaxUint32)
+		return nil, fmt.Errorf("a sample is held in memory, and can have up to %d rows", uint32(math.MaxUint32))
 	}
-	if sample, err := p.drawFromShortlist(ctx, source, seed, run); sample != nil || err != nil {
-		return sample, err
+	complete := *p
+	var err error
+	if complete.Statistics, err = p.completed(ctx, source, run); err != nil {
+		return nil, err
 	}
-	aggregates := 1
-	if p.Report.Bad > 0 {
-		aggregates = len(p.Spec.Aggregates) // any of them may have made a row bad
-	} else if p.Budget.Draw == stats.Plain {
-		aggregates = 0
-	}
-	query, err := p.replayQuery(source, aggregates, run)
+	design := &Design{Plan: &complete, Seed: seed}
+	query, err := design.replayQuery(source, run)
 	if err != nil {
 		return nil, err
 	}
-	design := &Design{p, seed}
-	if query.Sparse = p.Report.Bad == 0; run.Remote != nil {
-		var stored bytes.Buffer
-		if err := design.Save(&stored); err != nil {
-			return nil, err
-		}
-		query.Recipe = rows.Recipe{Name: DrawRecipe, Settings: stored.Bytes()}
-	}
-	newPicker := design.newPickers()
-	if err := p.replay(ctx, source, query, func() rows.State { return newPicker() }); err != nil {
+	query.Sparse = design.isSparse()
+	shared, newPicker := design.newPickers()
+	_, report, err := cluster.Fold(ctx, source, query, design.recipe, newPicker)
+	if err := design.checkReplay(report, err); err != nil {
 		return nil, err
 	}
-	drawn := newPicker().reservoir
-	if !drawn.isFull() {
+	drawn, isWhole := shared.Rows()
+	if !isWhole {
 		return nil, errOtherRows
 	}
-	return drawn.sample(p, seed), nil
+	return &Sample{*design, drawn}, nil
 }
 
-// newPickers returns what makes pickers that share one reservoir.
-func (d *Design) newPickers() func() *picker {
-	var r *reservoir
+// isSparse reports that pass 2 needs few rows' numbers. Otherwise any of them may make a row bad.
+func (d *Design) isSparse() bool { return d.Report.Bad == 0 }
+
+// A picker is one worker of pass 2.
+type picker struct {
+	*reservoir.Picker
+	finder *strataFinder
+	sparse bool
+}
+
+// newPickers returns a reservoir, and what makes pickers that share it.
+func (d *Design) newPickers() (*reservoir.Reservoir, func() *picker) {
+	var shared *reservoir.Reservoir
 	var group sync.WaitGroup
-	group.Go(func() { r = newReservoir(d.Plan, d.Seed) })
+	group.Go(func() { shared = reservoir.New(d.forReservoir(), d.Seed) })
 	index := d.newIndex()
 	group.Wait()
-	return func() *picker { return &picker{reservoir: r, sparse: d.Report.Bad == 0, finder: index.newFinder()} }
+	return shared, func() *picker { return &picker{shared.NewPicker(), index.newFinder(), d.isSparse()} }
 }
 
-// replayQuery reads the keys and the first so many aggregates as pass 1 did.
-func (s *Statistics) replayQuery(source rows.Source, aggregates int, run Run) (rows.Query, error) {
-	query, err := s.Spec.query(source.Schema(), aggregates, run)
-	if err != nil {
-		return query, fmt.Errorf("%w since pass 1: %w", rows.ErrChanged, err)
-	}
-	query.Conventions = slices.Clone(s.Report.Conventions[:aggregates])
-	return query, nil
-}
-
-// replay folds the rows of pass 1 again, and fails if they are not the same.
-func (s *Statistics) replay(ctx context.Context, source rows.Source, query rows.Query, newState func() rows.State) error {
-	_, report, err := rows.Fold(ctx, source, query, newState)
-	var bad *rows.RowError
-	switch {
-	case errors.As(err, &bad):
-		return fmt.Errorf("%w since pass 1: %s: %s", rows.ErrChanged, bad.Where, bad.Reason)
-	case err != nil:
+func (p *picker) Add(batch *rows.Batch) error {
+	ids, err := p.finder.find(batch)
+	if err != nil || len(ids) == 0 {
 		return err
-	case report.Rows != s.Report.Rows:
-		return fmt.Errorf("%w since pass 1: it had %d rows and now has %d", rows.ErrChanged, s.Report.Rows, report.Rows)
-	case report.Fingerprint != s.Report.Fingerprint:
-		return errOtherRows
 	}
+	offered := reservoir.Batch{Strata: ids, Hashes: p.Hashes(batch.Positions()), AppendRow: batch.AppendRow}
+	if p.sparse {
+		offered.ValuesAt = func(rows []int32) []float64 { return batch.NumbersAt(0, rows) }
+	} else {
+		offered.Values = batch.Numbers(0)
+	}
+	p.Pick(offered)
 	return nil
 }
-
-var errOtherRows = fmt.Errorf("%w since pass 1: it has other rows now", rows.ErrChanged)

@@ -20,8 +20,8 @@ import (
 func TestEachRowIsDrawnAsOftenAsItsWeightSays(t *testing.T) {
 	t.Parallel()
 	const count, seeds = 90, 3000
-	source := table(sales(count))
-	s := measure(t, source, specOf("a", "x"))
+	source := sourceOf(sales(count))
+	s := mustMeasure(t, source, specOf("a", "x"))
 	for _, draw := range stats.Draws {
 		p := plan(t, s, Budget{Rows: 24, Draw: draw})
 		var hits, weights [count]float64
@@ -33,9 +33,9 @@ func TestEachRowIsDrawnAsOftenAsItsWeightSays(t *testing.T) {
 				t.Fatalf("%d rows", len(sample.Rows))
 			}
 			for _, a := range sample.Rows {
-				hits[a.position], weights[a.position], stratum[a.position] = hits[a.position]+1, a.Weight, a.Stratum
+				hits[a.Position], weights[a.Position], stratum[a.Position] = hits[a.Position]+1, a.Weight, a.Stratum
 				for _, b := range sample.Rows {
-					together[a.position][b.position]++
+					together[a.Position][b.Position]++
 				}
 			}
 		}
@@ -83,13 +83,13 @@ func TestBytesDoNotDependOnWorkersSplitsOrKernel(t *testing.T) {
 }
 
 func TestSampleIsOrderedByKeyThenInput(t *testing.T) {
-	source := table("k,v,note\nb,2,\"x, \"\"y\"\"\"\na,007.50,\nb,1,z\na,NA,w")
-	sample, err := plan(t, measure(t, source, specOf("k", "v")), Budget{Rows: 9}).Draw(t.Context(), source, 1, Run{})
+	source := sourceOf("k,v,note\nb,2,\"x, \"\"y\"\"\"\na,007.50,\nb,1,z\na,NA,w")
+	sample, err := plan(t, mustMeasure(t, source, specOf("k", "v")), Budget{Rows: 9}).Draw(t.Context(), source, 1, Run{})
 	testkit.Check(t, err)
 	if got := csvOf(t, sample); got != "k,v,note,_stratum,_stratum_rows,_weight\na,007.50,,1,2,1\na,NA,w,1,2,1\nb,2,\"x, \"\"y\"\"\",2,2,1\nb,1,z,2,2,1\n" {
 		t.Errorf("got %q", got)
 	}
-	_, err = plan(t, measure(t, sample.Source(), specOf("k", "v")), Budget{Rows: 2}).Draw(t.Context(), sample.Source(), 1, Run{})
+	_, err = plan(t, mustMeasure(t, sample.Source(), specOf("k", "v")), Budget{Rows: 2}).Draw(t.Context(), sample.Source(), 1, Run{})
 	testkit.Fails(t, err, `already has a column "_stratum"`)
 }
 
@@ -98,7 +98,7 @@ func TestAFileThatChangesBetweenThePassesIsRefused(t *testing.T) {
 	for _, changed := range []string{text + "b,4,z\n", text[:18], strings.Replace(text, "y", "Y", 1), strings.Replace(text, "b", "c", 1), strings.Replace(text, "2", "?", 1)} {
 		path := testkit.File(t, "in.csv", text)
 		files := open(t, path, rows.Options{})
-		p := plan(t, measure(t, files, specOf("k", "v")), Budget{Rows: 2})
+		p := plan(t, mustMeasure(t, files, specOf("k", "v")), Budget{Rows: 2})
 		before, _ := os.Stat(path)
 		testkit.Check(t, os.WriteFile(path, []byte(changed), 0o600))
 		testkit.Check(t, os.Chtimes(path, before.ModTime(), before.ModTime()))
@@ -123,7 +123,7 @@ func scores(t *testing.T, source rows.Source, spec Spec, size int64, where strin
 	if where != "" {
 		filter, _ = ParseFilter(where)
 	}
-	s := measure(t, source, spec)
+	s := mustMeasure(t, source, spec)
 	census, err := s.Census(t.Context(), source, filter, Run{})
 	testkit.Check(t, err)
 	all := map[stats.Draw][]Score{}
@@ -175,7 +175,7 @@ func TestAccuracyOnRealData(t *testing.T) {
 }
 
 func TestIntervalsAreHonestOnLognormalValues(t *testing.T) {
-	source := table(lognormal(0))
+	source := sourceOf(lognormal(0))
 	checkIntervals(t, scores(t, source, specOf("k", "v"), 300, ""), 2)
 	checkIntervals(t, scores(t, source, specOf("k", "v"), 700, "half=1"), 2)
 	checkIntervals(t, scores(t, source, specOf("k", "v"), 1200, "v>2"), 4)
@@ -183,7 +183,7 @@ func TestIntervalsAreHonestOnLognormalValues(t *testing.T) {
 
 func TestValuesFarFromZeroGainAsMuch(t *testing.T) {
 	gain := func(offset float64) float64 {
-		all := scores(t, table(lognormal(offset)), specOf("k", "v"), 1000, "")
+		all := scores(t, sourceOf(lognormal(offset)), specOf("k", "v"), 1000, "")
 		return all[stats.Plain][0].MeanError / all[stats.Spread][0].MeanError
 	}
 	if near, far := gain(0), gain(1e6); near < 2 || far < 0.8*near {

@@ -5,6 +5,7 @@ import (
 
 	"example.com/strata/internal/base/parallel"
 	"example.com/strata/stats"
+	"example.com/strata/stratify/internal/allocate"
 )
 
 // meanErrors sets errs to the relative standard error of each aggregate's mean in a stratum.
@@ -25,7 +26,7 @@ type Forecast struct {
 }
 
 // Aggregates returns how many aggregates there are.
-func (f *Forecast) Aggregates() int { return len(f.statistics.Spec.Aggregates) }
+func (f *Forecast) Aggregates() int { return len(f.Statistics.Spec.Aggregates) }
 
 // Error returns the standard error of a group's mean of the j-th aggregate, relative to its
 // mean |x|. Times [stats.Z], it is the error that 95% of samples stay within.
@@ -97,7 +98,7 @@ type CurvePoint struct {
 
 // Point returns the mean and the worst error of the forecasts of one plan.
 func Point(forecasts []*Forecast) CurvePoint {
-	point := CurvePoint{Rows: sum(forecasts[0].Drawn)}
+	point := CurvePoint{Rows: allocate.Sum(forecasts[0].Drawn)}
 	for _, f := range forecasts {
 		mean, worst := f.Summary()
 		point.Mean, point.Worst = point.Mean+mean/float64(len(forecasts)), max(point.Worst, worst)

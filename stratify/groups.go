@@ -14,7 +14,7 @@ import (
 type Grouping struct {
 	Columns []string
 
-	statistics *Statistics
+	Statistics *Statistics
 	// of gives each stratum's group, and names each group's key. Both are nil if the groups are the strata.
 	of    []int32
 	names []Key
@@ -26,7 +26,7 @@ type Grouping struct {
 // Len returns the number of groups.
 func (g *Grouping) Len() int {
 	if g.of == nil {
-		return len(g.statistics.Strata)
+		return len(g.Statistics.Strata)
 	}
 	return len(g.names)
 }
@@ -42,7 +42,7 @@ func (g *Grouping) Of(stratum int) int {
 // Key returns a group's values of Columns.
 func (g *Grouping) Key(group int) Key {
 	if g.of == nil {
-		return g.statistics.Strata[group].Key
+		return g.Statistics.Strata[group].Key
 	}
 	return g.names[group]
 }
@@ -50,9 +50,9 @@ func (g *Grouping) Key(group int) Key {
 // Total returns Count, Mean and MeanAbs of a group's j-th aggregate.
 func (g *Grouping) Total(group, j int) stats.Summary {
 	if g.of == nil {
-		return g.statistics.Strata[group].Aggregate(j)
+		return g.Statistics.Strata[group].Aggregate(j)
 	}
-	return g.totals[group*len(g.statistics.Spec.Aggregates)+j]
+	return g.totals[group*len(g.Statistics.Spec.Aggregates)+j]
 }
 
 // share returns a stratum's part of its group's total of |x|, for the j-th aggregate.
@@ -60,7 +60,7 @@ func (g *Grouping) share(stratum, j int) float64 {
 	if g.of == nil {
 		return 1
 	}
-	own, total := g.statistics.Strata[stratum].Aggregate(j), g.Total(g.Of(stratum), j)
+	own, total := g.Statistics.Strata[stratum].Aggregate(j), g.Total(g.Of(stratum), j)
 	if total.MeanAbs == 0 {
 		return 0
 	}
@@ -69,29 +69,29 @@ func (g *Grouping) share(stratum, j int) float64 {
 
 func (g *Grouping) priority(group, j int) float64 {
 	if g.weights == nil {
-		return g.statistics.Spec.Aggregates[j].Priority
+		return g.Statistics.Spec.Aggregates[j].Priority
 	}
-	return g.statistics.Spec.Aggregates[j].Priority * g.weights[group]
+	return g.Statistics.Spec.Aggregates[j].Priority * g.weights[group]
 }
 
 func (s *Statistics) grouping(columns []string) *Grouping {
-	g := &Grouping{Columns: columns, statistics: s}
+	g := &Grouping{Columns: columns, Statistics: s}
 	if len(columns) == len(s.Spec.Keys) {
 		return g
 	}
-	var table keys.Table
+	var groups keys.Table
 	g.of = make([]int32, len(s.Strata))
 	values := make([]string, len(columns))
 	for i := range s.Strata {
-		all := s.Strata[i].Key.Values()
+		all := keys.Split(string(s.Strata[i].Key))
 		for j, column := range columns {
 			values[j] = all[slices.Index(s.Spec.Keys, column)]
 		}
-		g.of[i] = table.Add([]byte(keys.Join(values)))
+		g.of[i] = groups.Add([]byte(keys.Join(values)))
 	}
-	rank := make([]int32, table.Len())
-	for group, id := range keys.Order(table.Len(), table.Key) {
-		rank[id], g.names = int32(group), append(g.names, Key(table.Key(int(id))))
+	rank := make([]int32, groups.Len())
+	for group, id := range keys.Order(groups.Len(), groups.Key) {
+		rank[id], g.names = int32(group), append(g.names, Key(groups.Key(int(id))))
 	}
 	aggregates := len(s.Spec.Aggregates)
 	g.totals = make([]stats.Summary, len(g.names)*aggregates)
@@ -100,6 +100,7 @@ func (s *Statistics) grouping(columns []string) *Grouping {
 		for j := range aggregates {
 			if own, total := s.Strata[i].Aggregate(j), &g.totals[g.Of(i)*aggregates+j]; own.Count > 0 {
 				total.Count += own.Count
+				total.Sum += own.Sum
 				part := float64(own.Count) / float64(total.Count)
 				total.Mean += float64(part * (own.Mean - total.Mean))
 				total.MeanAbs += float64(part * (own.MeanAbs - total.MeanAbs))
@@ -166,9 +167,9 @@ func (g *Grouping) applyWeights(columns []string, weights map[string]int, used [
 	}
 	for group := range g.weights {
 		values := g.Key(group).Values()
-		name := g.statistics.matchName(columns, func(column string) string { return values[slices.Index(g.Columns, column)] })
+		name := g.Statistics.matchName(columns, func(column string) string { return values[slices.Index(g.Columns, column)] })
 		if i, ok := weights[name]; ok {
-			g.weights[group] *= g.statistics.Spec.GroupWeights[i].Weight
+			g.weights[group] *= g.Statistics.Spec.GroupWeights[i].Weight
 			used[i] = true
 		}
 	}

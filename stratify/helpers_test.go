@@ -8,15 +8,17 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/strata/internal/base/messages"
+	"example.com/strata/internal/base/table"
 	"example.com/strata/internal/testkit"
 	"example.com/strata/rows"
 )
 
-// table returns a source of CSV lines, the first of which is the header.
-func table(text string) rows.Source {
+// sourceOf returns a source of CSV lines, the first of which is the header.
+func sourceOf(text string) rows.Source {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
-	schema := &rows.Schema{Format: rows.CSV, Columns: strings.Split(lines[0], ","), Hint: rows.DecimalHint{Point: true}}
-	return rows.NewMemory(schema, len(lines)-1, func(dst []byte, i int) []byte { return append(dst, lines[i+1]...) })
+	schema := &rows.Schema{Format: table.CSV, Columns: strings.Split(lines[0], ","), Hint: table.DecimalHint{Point: true}}
+	return messages.NewMemory(schema, len(lines)-1, func(dst []byte, i int) []byte { return append(dst, lines[i+1]...) })
 }
 
 func open(t *testing.T, path string, options rows.Options) *rows.Files {
@@ -35,7 +37,7 @@ func specOf(keys, aggregates string) Spec {
 	return spec
 }
 
-func measure(t *testing.T, source rows.Source, spec Spec) *Statistics {
+func mustMeasure(t *testing.T, source rows.Source, spec Spec) *Statistics {
 	t.Helper()
 	statistics, err := Measure(t.Context(), source, spec, Run{})
 	testkit.Check(t, err)

@@ -18,7 +18,8 @@ func (s *Statistics) newIndex() *index {
 	var key []byte
 	for i := range s.Strata {
 		key = append(key[:0], s.Strata[i].Key...)
-		if x.table.Add(key); s.Spec.FoldKeys {
+		x.table.Add(key)
+		if s.Spec.FoldKeys {
 			x.folded.Add(keys.AppendFolded(key[:0], string(s.Strata[i].Key)))
 		}
 	}
@@ -36,7 +37,8 @@ func (x *index) newFinder() *strataFinder { return &strataFinder{index: x} }
 
 func (f *strataFinder) find(batch *rows.Batch) ([]int32, error) {
 	var err error
-	ids := f.finder.Find(&f.table, batch, func(key []byte) int32 {
+	offsets, data := batch.Keys()
+	ids := f.finder.Find(&f.table, offsets, data, func(key []byte) int32 {
 		f.scratch = keys.AppendFolded(f.scratch[:0], string(key))
 		id := f.folded.Find(f.scratch)
 		if id < 0 {

@@ -4,58 +4,82 @@ import (
 	"context"
 	"fmt"
 
+	"example.com/strata/internal/base/cluster"
 	"example.com/strata/internal/base/keys"
 	"example.com/strata/internal/base/parallel"
-	"example.com/strata/internal/base/shards"
+	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
+	"example.com/strata/stratify/internal/shortlist"
 )
 
-// Measure is pass 1. It reads the keys and aggregates of every row of source.
+// Measure is pass 1. It reads the keys and aggregates of every row of source, and infers the types
+// that source does not declare.
 func Measure(ctx context.Context, source rows.Source, spec Spec, run Run) (*Statistics, error) {
+	m, err := measure(ctx, source, spec, run, nil)
+	if err != nil {
+		return nil, err
+	}
+	return m.statistics, nil
+}
+
+// A measurement is pass 1 with what its observer needs afterwards.
+type measurement struct {
+	statistics *Statistics
+	// The i-th stratum is the one that total numbers order[i].
+	total *tally
+	order []int32
+	// index is nil unless there was an observer.
+	index *table.Index
+}
+
+// measure gives each worker an observer, if newObserver is set and single rows can be read again.
+func measure(ctx context.Context, source rows.Source, spec Spec, run Run, newObserver func() *shortlist.List) (*measurement, error) {
 	spec, err := spec.resolve(ctx, source, run.Workers)
 	if err != nil {
 		return nil, err
 	}
-	query, err := spec.query(source.Schema(), len(spec.Aggregates), run)
+	query, err := spec.query(source.Schema(), run)
 	if err != nil {
 		return nil, err
 	}
-	query.Recipe.Name = MeasureRecipe
-	if run.Remote != nil {
-		if query.Recipe.Settings, err = shards.Encode(spec); err != nil {
-			return nil, err
-		}
+	if !spec.NoTypes || source.Schema().Declared {
+		query.Infer = table.AllColumns
 	}
-	if run.Remote == nil && !spec.NoBands && run.Next.suitsShortlist() {
-		query.Index = rows.NewIndex(source)
+	m := &measurement{}
+	if newObserver != nil && !spec.NoBands && !cluster.IsRemote(ctx) {
+		m.index = table.NewIndex(source, &query)
 	}
-	states, report, err := rows.Fold(ctx, source, query, func() *tally {
+	states, report, err := cluster.Fold(ctx, source, query, spec.recipe, func() *tally {
 		t := newTally(&spec)
-		if query.Index != nil {
-			t.shortlist = newShortlist(run, query.Index)
+		if m.index != nil {
+			t.observer = newObserver()
 		}
 		return t
 	})
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if report.Rows == 0 && report.Bad > 0 {
+	case report.Rows == 0 && report.Bad > 0:
 		return nil, fmt.Errorf("%w but %d bad ones", rows.ErrNoRows, report.Bad)
-	} else if report.Rows == 0 {
+	case report.Rows == 0:
 		return nil, rows.ErrNoRows
 	}
-	total := parallel.Reduce(states, (*tally).merge)
-	if err := total.checkLimit(); err != nil {
+	m.total = parallel.Reduce(states, (*tally).merge)
+	if err := m.total.checkLimit(); err != nil {
 		return nil, err
 	}
 	if spec.FoldKeys {
-		total = total.foldKeys()
+		m.total = m.total.foldKeys()
 	}
-	order := keys.Order(total.table.Len(), total.table.Key)
-	s := &Statistics{Spec: spec, Schema: *source.Schema(), Report: *report, Strata: total.strata(order)}
-	if total.shortlist != nil {
-		s.shortlist = make(chan *shortlist, 1)
-		s.shortlist <- total.shortlist.finish(order, total.bands)
+	m.order = keys.Order(m.total.Len(), m.total.table.Key)
+	s := &Statistics{Spec: spec, Schema: *source.Schema(), Report: *report, Strata: m.total.strata(m.order)}
+	s.Schema.Types, s.Report.Types = report.Types, nil
+	if err := s.computeGammas(); err != nil {
+		return nil, err
 	}
-	return s, s.computeGammas()
+	if run.Measured != nil {
+		run.Measured(s)
+	}
+	m.statistics = s
+	return m, nil
 }

@@ -16,7 +16,7 @@ import (
 )
 
 func TestPopulationMatchesTheFlinkJob(t *testing.T) {
-	s := measure(t, open(t, testkit.Outside(t, "population.csv"), rows.Options{}), specOf("District.Name,District.Code", "Number"))
+	s := mustMeasure(t, open(t, testkit.Outside(t, "population.csv"), rows.Options{}), specOf("District.Name,District.Code", "Number"))
 	sizes := plan(t, s, Budget{Rows: 20}).Sizes
 	references := testkit.Records(t, testkit.Read(t, testkit.Outside(t, "reference/population_pass1.csv")))
 	for _, want := range references {
@@ -48,7 +48,7 @@ func TestFilesAsTheirPublishersSavedThem(t *testing.T) {
 		{"hefce_posts_cp1252.csv", "Unit", "Payscale Minimum (£)", "windows-1252", 82, 3, 2902719},
 		{"worldbank_population_title_rows.csv", "Indicator Code", "2016", "", 264, 1, 78835762094},
 	} {
-		s, sum := measure(t, open(t, testkit.Outside(t, "wild/"+c.name), rows.Options{Encoding: c.encoding}), specOf(c.key, c.value)), 0.0
+		s, sum := mustMeasure(t, open(t, testkit.Outside(t, "wild/"+c.name), rows.Options{Encoding: c.encoding}), specOf(c.key, c.value)), 0.0
 		for _, stratum := range s.Strata {
 			sum += float64(stratum.Values.Count) * stratum.Values.Mean
 		}
@@ -59,7 +59,7 @@ func TestFilesAsTheirPublishersSavedThem(t *testing.T) {
 }
 
 func TestKeysAreText(t *testing.T) {
-	s := measure(t, table("a,b,v\n870,,1\n0870,,1\n,,1\n\"a,b\",c,1\na,\"b,c\",1\nA ,\"b,c\",1"), specOf("a,b", "v"))
+	s := mustMeasure(t, sourceOf("a,b,v\n870,,1\n0870,,1\n,,1\n\"a,b\",c,1\na,\"b,c\",1\nA ,\"b,c\",1"), specOf("a,b", "v"))
 	var got [][]string
 	for _, stratum := range s.Strata {
 		got = append(got, stratum.Key.Values())
@@ -73,9 +73,9 @@ func TestKeysAreText(t *testing.T) {
 }
 
 func TestFoldedKeysTakeTheirCommonestSpelling(t *testing.T) {
-	spec, source := specOf("k", "v"), table("k,v\nPARIS,1\n Paris,2\n Paris,3\nparis ,6\nRome,1")
+	spec, source := specOf("k", "v"), sourceOf("k,v\nPARIS,1\n Paris,2\n Paris,3\nparis ,6\nRome,1")
 	spec.FoldKeys = true
-	s := measure(t, source, spec)
+	s := mustMeasure(t, source, spec)
 	if len(s.Strata) != 2 || s.Strata[0].Key != "Paris" || s.Strata[0].Values.Mean != 3 {
 		t.Fatalf("%+v", s.Strata)
 	}
@@ -85,7 +85,7 @@ func TestFoldedKeysTakeTheirCommonestSpelling(t *testing.T) {
 }
 
 func TestGamma(t *testing.T) {
-	s := measure(t, table("k,v\nhalf,1\nhalf,3\nhalf,NA\nhalf,\nmixed,-1\nmixed,1\nnone,null\nplain,1\nplain,3\nzero,0\nzero,0"), specOf("k", "v"))
+	s := mustMeasure(t, sourceOf("k,v\nhalf,1\nhalf,3\nhalf,NA\nhalf,\nmixed,-1\nmixed,1\nnone,null\nplain,1\nplain,3\nzero,0\nzero,0"), specOf("k", "v"))
 	for c, want := range []float64{math.Sqrt2 / 2, 1, 0, 0.5, 0} {
 		testkit.Near(t, "γ of "+s.Strata[c].Key.String(), s.Strata[c].Gamma, want, 1e-15)
 	}
@@ -93,11 +93,11 @@ func TestGamma(t *testing.T) {
 }
 
 func TestPrioritiesAddAsSquares(t *testing.T) {
-	source := table(sales(2000))
-	x, y := measure(t, source, specOf("a", "x")), measure(t, source, specOf("a", "y"))
+	source := sourceOf(sales(2000))
+	x, y := mustMeasure(t, source, specOf("a", "x")), mustMeasure(t, source, specOf("a", "y"))
 	spec := specOf("a", "x,y")
 	spec.Aggregates[1].Priority, spec.GroupWeights = 4, []GroupWeight{{map[string]string{"a": "a1"}, 9}}
-	for c, stratum := range measure(t, source, spec).Strata {
+	for c, stratum := range mustMeasure(t, source, spec).Strata {
 		testkit.Near(t, "γ", stratum.Gamma, []float64{1, 3, 1}[c]*math.Hypot(x.Strata[c].Gamma, 2*y.Strata[c].Gamma), 1e-14)
 	}
 	spec.GroupWeights[0].Key["a"] = "a7"
@@ -109,7 +109,7 @@ func TestPrioritiesAddAsSquares(t *testing.T) {
 func TestSeveralGroupingsMatchANumericalMinimiser(t *testing.T) {
 	spec := specOf("a,b", "x,y")
 	spec.Cube, spec.Aggregates[1].Priority = true, 4
-	s := measure(t, table(sales(5000)), spec)
+	s := mustMeasure(t, sourceOf(sales(5000)), spec)
 	shares := func(logs []float64) (shares []float64) {
 		total := 0.0
 		for _, x := range logs {
@@ -148,14 +148,14 @@ func TestSeveralGroupingsMatchANumericalMinimiser(t *testing.T) {
 func TestTooManyStrata(t *testing.T) {
 	spec := specOf("id", "x")
 	spec.MaxStrata = 100
-	_, err := Measure(t.Context(), table(sales(101)), spec, Run{})
+	_, err := Measure(t.Context(), sourceOf(sales(101)), spec, Run{})
 	testkit.Fails(t, err, "more than 100 strata", "-max-strata")
 }
 
 func TestStoredDesignsReadBackWhole(t *testing.T) {
 	spec := specOf("a,b", "x,y")
 	spec.GroupBys = [][]string{{"b"}, {}}
-	design := &Design{plan(t, measure(t, table(sales(3000)), spec), Budget{Rows: 100}), math.MaxUint64}
+	design := &Design{plan(t, mustMeasure(t, sourceOf(sales(3000)), spec), Budget{Rows: 100}), math.MaxUint64}
 	var stored bytes.Buffer
 	testkit.Check(t, design.Save(&stored))
 	loaded, err := LoadDesign(stored.Bytes())

@@ -7,7 +7,9 @@ import (
 	"math"
 	"slices"
 
+	"example.com/strata/internal/base/fault"
 	"example.com/strata/stats"
+	"example.com/strata/stratify/internal/allocate"
 )
 
 // A Method is a rule for sharing the budget among strata.
@@ -58,7 +60,7 @@ type Plan struct {
 }
 
 // Rows returns the size of the sample.
-func (p *Plan) Rows() int64 { return sum(p.Sizes) }
+func (p *Plan) Rows() int64 { return allocate.Sum(p.Sizes) }
 
 // A BudgetError says that the budget cannot give every stratum its floor.
 type BudgetError struct {
@@ -67,7 +69,7 @@ type BudgetError struct {
 }
 
 func (e *BudgetError) Error() string {
-	return fmt.Sprintf("%d rows are too few for %d strata with at least %d each; the smallest -M that leaves no group out is %d",
+	return fmt.Sprintf("%d rows are too few for %d strata with at least %d each; the smallest size that leaves no group out is %d",
 		e.Rows, e.Strata, e.Floor, e.Needed)
 }
 
@@ -90,8 +92,8 @@ func (s *Statistics) Plan(b Budget) (*Plan, error) {
 	if b.TargetCV > 0 {
 		return &Plan{s, b, s.meetTarget(b, low, high), asked}, nil
 	}
-	if needed := sum(low); total < needed {
-		return nil, &BudgetError{total, needed, b.MinRows, len(s.Strata)}
+	if needed := allocate.Sum(low); total < needed {
+		return nil, &fault.Error{Err: &BudgetError{total, needed, b.MinRows, len(s.Strata)}, Cure: fault.Rows}
 	}
 	b.Method, total = cmp.Or(b.Method, CVOPT), min(total, s.Report.Rows)
 	if b.Method == Minimax {
@@ -101,7 +103,7 @@ func (s *Statistics) Plan(b Budget) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Plan{s, b, Allocate(scores, low, high, total), asked}, nil
+	return &Plan{s, b, allocate.Optimal(scores, low, high, total), asked}, nil
 }
 
 // Validate checks what can be checked without statistics.
@@ -111,13 +113,13 @@ func (b Budget) Validate() error {
 	case len(given) != 1 || !(given[0] > 0) || b.Share > 1 || math.IsInf(b.TargetCV, 0):
 		return errors.New("the budget must be one of: a positive number of rows, a share up to 100%, or a target error")
 	case b.MinRows < 0:
-		return errors.New("-min-rows must be at least 1")
+		return errors.New("the floor of a stratum must be at least 1")
 	case b.Method != "" && !slices.Contains(Methods, b.Method):
 		return fmt.Errorf("unknown method %q; the methods are %v", b.Method, Methods)
 	case b.Draw != "" && !slices.Contains(stats.Draws, b.Draw):
 		return fmt.Errorf("unknown draw %q; the draws are %v", b.Draw, stats.Draws)
 	case b.TargetCV > 0 && b.Method != "":
-		return errors.New("-target-cv decides every group's rows itself, and takes no -method")
+		return errors.New("a target error decides every group's rows itself, and takes no method")
 	}
 	return nil
 }

@@ -1,6 +1,9 @@
 package stratify
 
 import (
+	"bytes"
+
+	"example.com/strata/internal/base/cluster"
 	"example.com/strata/internal/base/shards"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
@@ -8,21 +11,34 @@ import (
 
 // The names of the two passes' recipes.
 const (
-	MeasureRecipe = "pass1"
-	DrawRecipe    = "pass2"
+	measureRecipe = "pass1"
+	drawRecipe    = "pass2"
 )
 
-// NewState makes the state of one of the passes, for a worker of a [rows.Executor].
-func NewState(recipe rows.Recipe) (rows.PortableState, error) {
-	if recipe.Name == MeasureRecipe {
-		spec, err := shards.Decode[Spec](recipe.Settings)
+func init() {
+	cluster.Register(measureRecipe, func(settings []byte, _ rows.Source) (cluster.State, error) {
+		spec, err := shards.Decode[Spec](settings)
 		return newTally(&spec), err
-	}
-	design, err := LoadDesign(recipe.Settings)
-	if err != nil {
-		return nil, err
-	}
-	return design.newPickers()(), nil
+	})
+	cluster.Register(drawRecipe, func(settings []byte, _ rows.Source) (cluster.State, error) {
+		design, err := LoadDesign(settings)
+		if err != nil {
+			return nil, err
+		}
+		_, newPicker := design.newPickers()
+		return newPicker(), nil
+	})
+}
+
+func (s *Spec) recipe() (cluster.Recipe, error) {
+	settings, err := shards.Encode(s)
+	return cluster.Recipe{Name: measureRecipe, Settings: settings}, err
+}
+
+func (d *Design) recipe() (cluster.Recipe, error) {
+	var stored bytes.Buffer
+	err := d.Save(&stored)
+	return cluster.Recipe{Name: drawRecipe, Settings: stored.Bytes()}, err
 }
 
 type portableStratum struct {
@@ -72,29 +88,4 @@ func (t *tally) Import(shard []byte) error {
 		}
 	}
 	return nil
-}
-
-type portableRow struct {
-	Cell int
-	Hash uint64
-	Text []byte
-}
-
-func (p *picker) Export(count int) ([][]byte, error) {
-	parts := make([][]portableRow, count)
-	for i := range p.cells {
-		c := &p.cells[i]
-		for _, row := range p.rows[c.first:][:c.filled] {
-			parts[row.Stratum%count] = append(parts[row.Stratum%count], portableRow{i, row.hash, row.Text})
-		}
-	}
-	return shards.EncodeAll(parts)
-}
-
-func (p *picker) Import(shard []byte) error {
-	part, err := shards.Decode[[]portableRow](shard)
-	for _, row := range part {
-		p.insert(&p.cells[row.Cell], row.Hash, func(dst []byte) []byte { return append(dst, row.Text...) })
-	}
-	return err
 }

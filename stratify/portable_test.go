@@ -17,7 +17,7 @@ func BenchmarkState(b *testing.B) {
 		for i := range 1000 * strata {
 			text = fmt.Appendf(text, "group-%06d,%.2f\n", i%strata, 100*math.Exp(random.NormFloat64()))
 		}
-		source, spec := table(string(text)), specOf("k", "v")
+		source, spec := sourceOf(string(text)), specOf("k", "v")
 		b.Run(fmt.Sprint(strata), func(b *testing.B) {
 			for b.Loop() {
 				states, _, err := rows.Fold(b.Context(), source, rows.Query{Key: []int{0}, Numbers: []int{1}, Workers: 1}, func() *tally { return newTally(&spec) })

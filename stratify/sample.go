@@ -2,16 +2,23 @@ package stratify
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
 
-	"fmt"
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"example.com/strata/internal/base/encode"
 	"example.com/strata/internal/base/large"
+	"example.com/strata/internal/base/messages"
 	"example.com/strata/internal/base/parallel"
+	"example.com/strata/internal/base/table"
+	"example.com/strata/internal/base/value"
 	"example.com/strata/rows"
-	"example.com/strata/stats"
+	"example.com/strata/stratify/internal/reservoir"
 )
 
 // A Design says how a sample was drawn, which is all that its errors depend on.
@@ -27,18 +34,9 @@ type Sample struct {
 	Rows []Row
 }
 
-// A Row is one row of a sample.
-type Row struct {
-	// Text is the input's row as standard CSV.
-	Text []byte
-	// Stratum indexes the design's strata.
-	Stratum int
-	// Weight is 1 / the probability that the row was drawn.
-	Weight float64
-
-	hash     uint64
-	position int64
-}
+// A Row is one row of a sample: its Text as standard CSV, the index of its Stratum, its Weight,
+// which is 1 / the probability that it was drawn, and its Position in the input.
+type Row = reservoir.Row
 
 // SampleSchema describes the rows of a sample: the input's columns, then [SampleColumns].
 func (s *Statistics) SampleSchema() *rows.Schema {
@@ -46,8 +44,12 @@ func (s *Statistics) SampleSchema() *rows.Schema {
 	if schema.Unnamed {
 		schema.Columns = schema.Names()
 	}
-	schema.Format, schema.Delimiter, schema.Unnamed = rows.CSV, ",", false
+	schema.Format, schema.Delimiter, schema.Unnamed = table.CSV, ",", false
 	schema.Columns = slices.Concat(schema.Columns, SampleColumns)
+	if schema.Types != nil {
+		count := table.ColumnType{Type: value.Int64Type, Exact: true}
+		schema.Types = append(slices.Clip(schema.Types), count, count, table.ColumnType{Type: value.Float64Type, Exact: true})
+	}
 	schema.Rules = rows.Rules{Missing: schema.Rules.Missing, MaxRowBytes: 1 << 30, MaxColumns: len(schema.Columns)}
 	return &schema
 }
@@ -74,12 +76,12 @@ func (s *Sample) appendText(dst []byte, i int) []byte {
 func (s *Sample) appendDesign(dst []byte, row *Row) []byte {
 	dst = strconv.AppendInt(append(dst, ','), int64(row.Stratum)+1, 10)
 	dst = strconv.AppendInt(append(dst, ','), s.Strata[row.Stratum].Rows, 10)
-	return rows.AppendFloat(append(dst, ','), row.Weight, 64)
+	return encode.Float(append(dst, ','), row.Weight, 64)
 }
 
 // WriteCSV writes a header and all rows.
 func (s *Sample) WriteCSV(w io.Writer) error {
-	if _, err := w.Write(append(rows.AppendRecord(nil, s.SampleSchema().Columns), '\n')); err != nil {
+	if _, err := w.Write(append(encode.Record(nil, s.SampleSchema().Columns), '\n')); err != nil {
 		return err
 	}
 	return parallel.Write(w, len(s.Rows), func(dst []byte, from, to int) []byte {
@@ -97,13 +99,45 @@ func (s *Sample) WriteCSV(w io.Writer) error {
 
 // Source returns the sample as a table with the columns of [Statistics.SampleSchema].
 func (s *Sample) Source() rows.Source {
-	return rows.NewMemory(s.SampleSchema(), len(s.Rows), s.AppendRow)
+	return messages.NewMemory(s.SampleSchema(), len(s.Rows), s.AppendRow)
+}
+
+// Records returns the sample as Arrow records, with the input's types and then [SampleColumns].
+// A column whose type would take two of the input's texts for one value is text.
+func (s *Sample) Records(ctx context.Context) ([]arrow.Record, error) {
+	source := s.Source()
+	if source.Schema().Types == nil {
+		return nil, errors.New("the sample was drawn without types")
+	}
+	var query rows.Query
+	for column, kind := range source.Schema().Types {
+		query.Typed, query.Types = append(query.Typed, column), append(query.Types, kind.Lossless())
+	}
+	var records []arrow.Record
+	_, _, err := rows.Fold(ctx, source, query, func() *recorder { return &recorder{all: &records} })
+	return records, err
+}
+
+// A recorder keeps batches of typed columns, in order.
+type recorder struct {
+	all     *[]arrow.Record
+	pending []arrow.Record
+}
+
+func (r *recorder) Add(batch *rows.Batch) error {
+	r.pending = append(r.pending, array.NewRecord(batch.Schema(), batch.Typed(), batch.NumRows()))
+	return nil
+}
+
+func (r *recorder) EndSplit() error {
+	*r.all, r.pending = append(*r.all, r.pending...), nil
+	return nil
 }
 
 // Values returns each aggregate's value in each row, with NaN for a missing one.
 func (s *Sample) Values(ctx context.Context) ([][]float64, error) {
 	source := s.Source()
-	query, err := s.replayQuery(source, len(s.Spec.Aggregates), Run{})
+	query, err := s.replayQuery(source, Run{})
 	if err != nil {
 		return nil, err
 	}
@@ -116,16 +150,6 @@ func (s *Sample) Values(ctx context.Context) ([][]float64, error) {
 	return values, err
 }
 
-// Estimator returns what estimates aggregates from the sample's rows, given their values of
-// the first aggregate.
-func (s *Sample) Estimator(first []float64) (*stats.Sample, error) {
-	drawn := make([]stats.Row, len(s.Rows))
-	for i, row := range s.Rows {
-		drawn[i] = stats.Row{Stratum: row.Stratum, Weight: row.Weight, Banded: first[i]}
-	}
-	return stats.NewSample(s.Budget.Draw, s.Populations(), drawn)
-}
-
 // valueColumns gathers the number columns of a source in which positions count the rows.
 type valueColumns [][]float64
 
@@ -134,48 +158,6 @@ func (v valueColumns) Add(batch *rows.Batch) error {
 		copy(v[j][batch.Positions()[0]:], batch.Numbers(j))
 	}
 	return nil
-}
-
-// Populations returns what the stats package needs to know of each stratum.
-func (s *Statistics) Populations() []stats.Population {
-	populations := make([]stats.Population, len(s.Strata))
-	for c := range s.Strata {
-		populations[c] = s.Strata[c].Population
-	}
-	return populations
-}
-
-// GroupMeans estimates the mean of the j-th aggregate in each group, from its values in the
-// sample. A group of which the sample has no value gets NaN.
-func (s *Sample) GroupMeans(estimator *stats.Sample, values []float64, g *Grouping, j int) []stats.Estimate {
-	observations := make([][]stats.Observation, g.Len())
-	for i, row := range s.Rows {
-		observations[g.Of(row.Stratum)] = append(observations[g.Of(row.Stratum)], stats.Observation{Row: i, Value: values[i]})
-	}
-	estimates, members := make([]stats.Estimate, g.Len()), g.members()
-	parallel.Ranges(g.Len(), func(from, to int) {
-		for group := from; group < to; group++ {
-			estimates[group] = estimator.EstimateStrata(stats.Mean, ColumnKind(j), members[group], observations[group])
-		}
-	})
-	return estimates
-}
-
-// ColumnKind says what pass 1 knows of the j-th aggregate.
-func ColumnKind(j int) stats.Column {
-	if j == 0 {
-		return stats.BandedColumn
-	}
-	return stats.OtherColumn
-}
-
-// members lists the strata of each group.
-func (g *Grouping) members() [][]int {
-	members := make([][]int, g.Len())
-	for c := range g.statistics.Strata {
-		members[g.Of(c)] = append(members[g.Of(c)], c)
-	}
-	return members
 }
 
 // SampleColumns are the columns that a sample adds to the input's.

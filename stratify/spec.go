@@ -32,6 +32,8 @@ type Spec struct {
 	MaxStrata int  `json:"-"`
 	// NoBands saves time when no sample will be drawn: each stratum has one band.
 	NoBands bool `json:"-"`
+	// NoTypes saves the time of inferring types, when a sample is needed only as CSV without a design.
+	NoTypes bool `json:"-"`
 }
 
 // An Aggregate is a number column and its priority. A priority of 4 weighs its squared error
@@ -53,17 +55,8 @@ type Run struct {
 	Workers  int
 	Reject   func(*rows.RowError) error
 	Progress func(done float64)
-	// Remote, if set, runs the pass on other machines.
-	Remote rows.Executor
-	// Next, if set, tells [Measure] which draw will follow. From files, that draw can then mostly
-	// read its rows alone, and not all the input again.
-	Next *NextDraw
-}
-
-// A NextDraw has what will be given to [Statistics.Plan] and [Plan.Draw].
-type NextDraw struct {
-	Budget Budget
-	Seed   uint64
+	// Measured, if set, is called when pass 1 has ended.
+	Measured func(*Statistics)
 }
 
 // resolve returns the spec with the source's own column names, and with every grouping listed.
@@ -101,6 +94,9 @@ func (s Spec) resolve(ctx context.Context, source rows.Source, workers int) (Spe
 		s.Aggregates[i].Column = name
 	}
 	if err != nil {
+		return s, err
+	}
+	if err := s.checkAggregateTypes(source.Schema()); err != nil {
 		return s, err
 	}
 	if s.Cube {
@@ -170,9 +166,21 @@ func (s *Spec) validate() error {
 
 func isWeight(x float64) bool { return x >= 0 && x < 1e19 }
 
-// query returns the columns that a pass reads, with the first so many aggregates.
-func (s *Spec) query(schema *rows.Schema, aggregates int, run Run) (rows.Query, error) {
-	q := rows.Query{Workers: run.Workers, Reject: run.Reject, Progress: run.Progress, Remote: run.Remote}
+func (s *Spec) checkAggregateTypes(schema *rows.Schema) error {
+	names := schema.Names()
+	for name, given := range schema.Rules.Types {
+		column, err := schema.Find(name)
+		isAggregate := err == nil && slices.ContainsFunc(s.Aggregates, func(a Aggregate) bool { return a.Column == names[column] })
+		if isAggregate && !given.IsNumber() {
+			return fmt.Errorf("the column %q is averaged, and so cannot have the type %s", name, given)
+		}
+	}
+	return nil
+}
+
+// query returns the columns that a pass reads.
+func (s *Spec) query(schema *rows.Schema, run Run) (rows.Query, error) {
+	q := rows.Query{Workers: run.Workers, Reject: run.Reject, Progress: run.Progress, EmptyKeys: schema.Declared}
 	for _, key := range s.Keys {
 		column, err := schema.Find(key)
 		if err != nil {
@@ -180,7 +188,7 @@ func (s *Spec) query(schema *rows.Schema, aggregates int, run Run) (rows.Query, 
 		}
 		q.Key = append(q.Key, column)
 	}
-	for _, aggregate := range s.Aggregates[:aggregates] {
+	for _, aggregate := range s.Aggregates {
 		column, err := schema.Find(aggregate.Column)
 		if err != nil {
 			return q, err

@@ -4,12 +4,13 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/strata/internal/base/encode"
 	"example.com/strata/internal/base/keys"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
 )
 
-// Statistics is the result of pass 1.
+// Statistics is the result of pass 1. It is exact, and so merges to the same bits in any order.
 type Statistics struct {
 	// Spec has the input's own column names, and lists every grouping in GroupBys.
 	Spec   Spec
@@ -20,8 +21,8 @@ type Statistics struct {
 	// Gamma is γ, the sum of all γi.
 	Gamma float64
 
-	// shortlist, which may be nil, holds what the first draw takes over.
-	shortlist chan *shortlist
+	// isFormat1 says that the first release saved it, whose fingerprint of a file was another.
+	isFormat1 bool
 }
 
 // A Stratum is the rows that share one value of every key.
@@ -49,8 +50,22 @@ type Key string
 // NewKey returns the key with those values.
 func NewKey(values ...string) Key { return Key(keys.Join(values)) }
 
-// Values returns the text of each key column.
-func (k Key) Values() []string { return keys.Split(string(k)) }
+// Values returns the text of each key column. That of null is empty; see [Statistics.IsNull].
+func (k Key) Values() []string { return keys.Split(strings.ReplaceAll(string(k), keys.EmptyText, "")) }
+
+// IsNull reports whether one column of a key is null and not empty text. Only a source that
+// declares its types tells those apart.
+func (s *Statistics) IsNull(key Key, column int) bool {
+	return s.Schema.Declared && keys.Value(string(key), column) == ""
+}
+
+// appendKeyValue appends one value of a key as JSON.
+func (s *Statistics) appendKeyValue(dst []byte, text string) []byte {
+	if s.Schema.Declared && text == "" {
+		return append(dst, "null"...)
+	}
+	return encode.JSONString(dst, strings.TrimPrefix(text, keys.EmptyText))
+}
 
 func (k Key) String() string { return strings.Join(k.Values(), ", ") }
 
@@ -68,30 +83,31 @@ func (s *Statistics) JSONEncoder() func(dst []byte, i int) []byte {
 	var keyNames, aggregateNames [][]byte
 	opener := `{"key":{`
 	for _, key := range s.Spec.Keys {
-		keyNames, opener = append(keyNames, append(rows.AppendJSONString([]byte(opener), key), ':')), ","
+		keyNames, opener = append(keyNames, append(encode.JSONString([]byte(opener), key), ':')), ","
 	}
 	opener = `,"aggr":{`
 	for _, aggregate := range s.Spec.Aggregates {
-		aggregateNames, opener = append(aggregateNames, append(rows.AppendJSONString([]byte(opener), aggregate.Column), `:{"count":`...)), ","
+		aggregateNames, opener = append(aggregateNames, append(encode.JSONString([]byte(opener), aggregate.Column), `:{"count":`...)), ","
 	}
-	closer := append(rows.AppendFloat([]byte(`,"gamma":`), s.Gamma, 64), '}')
+	closer := append(encode.Float([]byte(`,"gamma":`), s.Gamma, 64), '}')
 	return func(dst []byte, i int) []byte {
 		stratum := &s.Strata[i]
 		column := 0
-		for value := range keys.Each(string(stratum.Key)) {
-			dst = rows.AppendJSONString(append(dst, keyNames[column]...), value)
+		for text := range keys.Each(string(stratum.Key)) {
+			dst = s.appendKeyValue(append(dst, keyNames[column]...), text)
 			column++
 		}
 		dst = strconv.AppendInt(append(dst, `},"count":`...), stratum.Rows, 10)
 		for j, name := range aggregateNames {
 			summary := stratum.Aggregate(j)
-			if dst = strconv.AppendInt(append(dst, name...), summary.Count, 10); summary.Count == 0 {
+			dst = strconv.AppendInt(append(dst, name...), summary.Count, 10)
+			if summary.Count == 0 {
 				dst = append(dst, `,"mean":null,"stddev":null}`...)
 				continue
 			}
-			dst = rows.AppendFloat(append(dst, `,"mean":`...), summary.Mean, 64)
-			dst = append(rows.AppendFloat(append(dst, `,"stddev":`...), summary.StdDev, 64), '}')
+			dst = encode.Float(append(dst, `,"mean":`...), summary.Mean, 64)
+			dst = append(encode.Float(append(dst, `,"stddev":`...), summary.StdDev, 64), '}')
 		}
-		return append(rows.AppendFloat(append(dst, `},"gamma_i":`...), stratum.Gamma, 64), closer...)
+		return append(encode.Float(append(dst, `},"gamma_i":`...), stratum.Gamma, 64), closer...)
 	}
 }

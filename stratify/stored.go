@@ -2,21 +2,22 @@ package stratify
 
 import (
 	"bufio"
+	"encoding/base64"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 
+	"example.com/strata/internal/base/encode"
 	"example.com/strata/internal/base/keys"
 	"example.com/strata/internal/base/parallel"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
 )
 
-// FormatVersion is the version of stored statistics and designs.
-const FormatVersion = 1
+// formatVersion is the version of stored statistics and designs. Format 2 has the types and the sums.
+const formatVersion = 2
 
 // storedHead is a stored design without its strata. Statistics alone have no budget.
 type storedHead struct {
@@ -29,23 +30,6 @@ type storedHead struct {
 	Seed   *uint64     `json:"seed,omitempty,string"`
 }
 
-// storedStrata holds one array for each field, which is small and quick to read.
-type storedStrata struct {
-	Keys       [][]string `json:"key"`
-	Rows       []int64    `json:"count"`
-	Drawn      []int64    `json:"drawn"`
-	Aggregates []struct {
-		Count   []int64   `json:"count"`
-		Mean    []float64 `json:"mean"`
-		MeanAbs []float64 `json:"mean_abs"`
-		StdDev  []float64 `json:"stddev"`
-		Min     []float64 `json:"min"`
-		Max     []float64 `json:"max"`
-	} `json:"aggr"`
-	// Each entry is the shift, then for each band the step from the ID before, and the count.
-	Bands [][]uint64 `json:"bands"`
-}
-
 // Save writes the statistics as JSON, for [LoadStatistics].
 func (s *Statistics) Save(w io.Writer) error { return s.save(w, storedHead{}, nil) }
 
@@ -55,7 +39,10 @@ func (d *Design) Save(w io.Writer) error {
 }
 
 func (s *Statistics) save(w io.Writer, head storedHead, sizes []int64) error {
-	head.Format, head.Spec, head.Schema, head.Report, head.Gamma = FormatVersion, s.Spec, s.Schema, s.Report, s.Gamma
+	head.Format, head.Spec, head.Schema, head.Report, head.Gamma = formatVersion, s.Spec, s.Schema, s.Report, s.Gamma
+	if s.isFormat1 {
+		head.Format = 1
+	}
 	text, err := json.Marshal(head)
 	if err != nil {
 		return err
@@ -65,7 +52,7 @@ func (s *Statistics) save(w io.Writer, head storedHead, sizes []int64) error {
 	out.text(string(text[:len(text)-1]) + ",\n" + `"strata":{"key":[`)
 	for column := range s.Spec.Keys {
 		out.array(comma(column), func(dst []byte, c int) []byte {
-			return rows.AppendJSONString(dst, keys.Value(string(s.Strata[c].Key), column))
+			return s.appendKeyValue(dst, keys.Value(string(s.Strata[c].Key), column))
 		})
 	}
 	out.array("],\n"+`"count":`, func(dst []byte, c int) []byte { return strconv.AppendInt(dst, s.Strata[c].Rows, 10) })
@@ -75,9 +62,15 @@ func (s *Statistics) save(w io.Writer, head storedHead, sizes []int64) error {
 	out.text(",\n" + `"aggr":[`)
 	for j := range s.Spec.Aggregates {
 		floats := func(name string, field func(stats.Summary) float64) {
-			out.array(",\n\""+name+`":`, func(dst []byte, c int) []byte { return rows.AppendFloat(dst, field(s.Strata[c].Aggregate(j)), 64) })
+			out.array(",\n\""+name+`":`, func(dst []byte, c int) []byte { return appendFinite(dst, field(s.Strata[c].Aggregate(j))) })
 		}
 		out.array(comma(j)+`{"count":`, func(dst []byte, c int) []byte { return strconv.AppendInt(dst, s.Strata[c].Aggregate(j).Count, 10) })
+		floats("sum", func(v stats.Summary) float64 { return v.Sum })
+		if sizes == nil && !s.isFormat1 {
+			out.array(",\n"+`"exact":`, func(dst []byte, c int) []byte {
+				return encode.QuoteJSON(base64.StdEncoding.AppendEncode(dst, []byte(s.Strata[c].Aggregate(j).Exact)), len(dst))
+			})
+		}
 		floats("mean", func(v stats.Summary) float64 { return v.Mean })
 		if slices.ContainsFunc(s.Strata, func(c Stratum) bool { return c.Aggregate(j).Min < 0 }) {
 			floats("mean_abs", func(v stats.Summary) float64 { return v.MeanAbs })
@@ -95,7 +88,20 @@ func (s *Statistics) save(w io.Writer, head storedHead, sizes []int64) error {
 	return out.Flush()
 }
 
-func comma(index int) string { return ","[:min(index, 1)] }
+// comma returns what goes before the item of a list with that index.
+func comma(index int) string {
+	if index == 0 {
+		return ""
+	}
+	return ","
+}
+
+func appendFinite(dst []byte, x float64) []byte {
+	if math.IsInf(x, 0) {
+		return append(dst, "null"...)
+	}
+	return encode.Float(dst, x, 64)
+}
 
 // An arrayWriter leaves errors to Flush, as bufio does.
 type arrayWriter struct {
@@ -127,110 +133,4 @@ func appendBands(dst []byte, bands *stats.Bands) []byte {
 		dst, previous = strconv.AppendInt(append(dst, ','), band.Count, 10), band.ID
 	}
 	return append(dst, ']')
-}
-
-// LoadStatistics reads what [Statistics.Save] or [Design.Save] wrote.
-func LoadStatistics(data []byte) (*Statistics, error) {
-	design, err := load(data)
-	if err != nil {
-		return nil, err
-	}
-	return design.Statistics, nil
-}
-
-// LoadDesign reads what [Design.Save] wrote.
-func LoadDesign(data []byte) (*Design, error) {
-	design, err := load(data)
-	if err == nil && design.Sizes == nil {
-		return nil, errors.New("these are statistics, not the design of a sample")
-	}
-	return design, err
-}
-
-func load(data []byte) (*Design, error) {
-	var stored struct {
-		storedHead
-		Strata storedStrata `json:"strata"`
-	}
-	err := json.Unmarshal(data, &stored)
-	if stored.Format > FormatVersion {
-		return nil, fmt.Errorf("the statistics have format %d, but this release reads up to %d; upgrade Strata", stored.Format, FormatVersion)
-	}
-	s := &Statistics{Spec: stored.Spec, Schema: stored.Schema, Report: stored.Report}
-	design := &Design{Plan: &Plan{Statistics: s}}
-	if err == nil {
-		err = s.restore(&stored.Strata)
-	}
-	if err == nil && stored.Budget != nil && stored.Seed != nil {
-		design.Budget, design.Seed, design.Sizes = *stored.Budget, *stored.Seed, stored.Strata.Drawn
-		if len(design.Sizes) != len(s.Strata) || !slices.Contains(stats.Draws, design.Budget.Draw) {
-			err = errUneven
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the stored statistics are damaged: %w", err)
-	}
-	return design, nil
-}
-
-var errUneven = errors.New("parts are missing")
-
-func (s *Statistics) restore(stored *storedStrata) error {
-	if err := s.Spec.validate(); err != nil {
-		return err
-	}
-	count, more := len(stored.Rows), len(s.Spec.Aggregates)-1
-	lengths := []int{count}
-	for _, column := range stored.Keys {
-		lengths = append(lengths, len(column))
-	}
-	for j := range stored.Aggregates {
-		a := &stored.Aggregates[j]
-		if a.MeanAbs == nil {
-			a.MeanAbs = a.Mean
-		}
-		lengths = append(lengths, len(a.Count), len(a.Mean), len(a.MeanAbs), len(a.StdDev), len(a.Min), len(a.Max))
-	}
-	if count == 0 || slices.Min(lengths) != slices.Max(lengths) || stored.Bands != nil && len(stored.Bands) != count ||
-		len(stored.Keys) != len(s.Spec.Keys) || len(stored.Aggregates) != more+1 || len(s.Report.Conventions) != more+1 ||
-		slices.ContainsFunc(s.Report.Conventions, func(c rows.Convention) bool { return c.Decimal == "" }) {
-		return errUneven
-	}
-	s.Strata = make([]Stratum, count)
-	values := make([]string, len(stored.Keys))
-	for c := range s.Strata {
-		stratum := &s.Strata[c]
-		for i, column := range stored.Keys {
-			values[i] = column[c]
-		}
-		stratum.Key, stratum.Rows, stratum.Others = NewKey(values...), stored.Rows[c], make([]stats.Summary, 0, more)
-		for j := range stored.Aggregates {
-			a := &stored.Aggregates[j]
-			summary := stats.Summary{Count: a.Count[c], Mean: a.Mean[c], MeanAbs: a.MeanAbs[c], StdDev: a.StdDev[c], Min: a.Min[c], Max: a.Max[c]}
-			if j == 0 {
-				stratum.Values = summary
-			} else {
-				stratum.Others = append(stratum.Others, summary)
-			}
-		}
-		if stored.Bands != nil {
-			stratum.Bands = restoreBands(stored.Bands[c])
-		}
-		if err := stratum.Validate(); err != nil {
-			return err
-		}
-	}
-	return s.computeGammas()
-}
-
-func restoreBands(stored []uint64) *stats.Bands {
-	if len(stored) == 0 {
-		return nil
-	}
-	bands, id := &stats.Bands{Shift: uint8(stored[0])}, uint64(0)
-	for i := 1; i+1 < len(stored); i += 2 {
-		id += stored[i]
-		bands.List = append(bands.List, stats.Band{ID: id, Count: int64(stored[i+1])})
-	}
-	return bands
 }

@@ -2,14 +2,17 @@ package stratify
 
 import (
 	"cmp"
-	"fmt"
+	"math"
 	"strings"
 
+	"example.com/strata/internal/base/fault"
 	"example.com/strata/internal/base/keys"
 	"example.com/strata/internal/base/large"
 	"example.com/strata/internal/base/parallel"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
+	"example.com/strata/stratify/internal/bands"
+	"example.com/strata/stratify/internal/shortlist"
 )
 
 // A tally is the state of pass 1.
@@ -18,9 +21,9 @@ type tally struct {
 	table     keys.Table
 	finder    keys.Finder
 	moments   []stats.Moments // of each aggregate
-	bands     []stats.BandCounter
+	bands     []bands.Counter
 	bandLimit int
-	shortlist *shortlist // nil unless the draw is known, and small enough
+	observer  *shortlist.List // nil unless the draw is known, and small enough
 }
 
 func newTally(spec *Spec) *tally {
@@ -32,25 +35,36 @@ func newTally(spec *Spec) *tally {
 }
 
 func (t *tally) Add(batch *rows.Batch) error {
-	ids := t.finder.Find(&t.table, batch, func(key []byte) int32 { return t.table.Add(key) })
+	offsets, data := batch.Keys()
+	ids := t.finder.Find(&t.table, offsets, data, t.table.Add)
 	t.fit()
 	for j := range t.moments {
 		t.moments[j].Add(ids, batch.Numbers(j))
 	}
-	values := batch.Numbers(0)
-	var hashes []uint64
-	if t.shortlist != nil {
-		if hashes = t.shortlist.add(ids, values, batch.Positions()); len(ids) > 0 {
-			t.shortlist.curb(ids[0], t.rows(int(ids[0])))
-		}
-	}
+	tickets := t.observer.Observe(batch, ids, t)
 	if t.bandLimit > 1 {
-		stats.AddBands(t.bands, ids, values, hashes, t.bandLimit)
-	}
-	if t.shortlist != nil && t.shortlist.isFull() && !t.shortlist.prune(t, batch.Progress()) {
-		t.shortlist = nil
+		bands.Add(t.bands, ids, batch.Numbers(0), tickets, t.bandLimit)
 	}
 	return t.checkLimit()
+}
+
+// Len implements [shortlist.Strata].
+func (t *tally) Len() int { return t.table.Len() }
+
+// Rows implements [shortlist.Strata].
+func (t *tally) Rows(id int) int64 { return t.moments[0].Rows(id) }
+
+// Counters implements [shortlist.Strata].
+func (t *tally) Counters() []bands.Counter { return t.bands }
+
+// RoughNeed implements [shortlist.Strata].
+func (t *tally) RoughNeed(id int) float64 {
+	squared := 0.0
+	for j, aggregate := range t.spec.Aggregates {
+		cv := t.moments[j].RoughCV(id)
+		squared += aggregate.Priority * cv * cv
+	}
+	return math.Sqrt(squared)
 }
 
 // fit sizes everything to the strata seen so far.
@@ -59,19 +73,17 @@ func (t *tally) fit() {
 	for j := range t.moments {
 		t.moments[j].Extend(count)
 	}
-	if t.bandLimit = min(t.bandLimit, stats.BandLimit(count)); t.bandLimit > 1 {
+	t.bandLimit = min(t.bandLimit, bands.Limit(count))
+	if t.bandLimit > 1 {
 		t.bands = large.Extend(t.bands, count)
 	} else {
-		t.bands, t.shortlist = nil, nil
-	}
-	if t.shortlist != nil {
-		t.shortlist.fit(count)
+		t.bands = nil
 	}
 }
 
 func (t *tally) checkLimit() error {
 	if limit := cmp.Or(t.spec.MaxStrata, DefaultMaxStrata); t.table.Len() > limit {
-		return fmt.Errorf("the keys %q make more than %d strata; is one of them an id? If so many are meant, raise -max-strata", t.spec.Keys, limit)
+		return fault.New(fault.MaxStrata, "the keys %q make more than %d strata; is one of them an id?", t.spec.Keys, limit)
 	}
 	return nil
 }
@@ -84,11 +96,8 @@ func (t *tally) merge(other *tally) {
 // ranges may work in parallel.
 func (t *tally) absorb(other *tally, ids []int32, ranges func(count int, work func(from, to int))) {
 	t.bandLimit = min(t.bandLimit, other.bandLimit)
-	if t.fit(); other.shortlist == nil {
-		t.shortlist = nil
-	} else if t.shortlist != nil {
-		t.shortlist.absorb(other.shortlist, ids)
-	}
+	t.fit()
+	t.observer.Absorb(other.observer, ids, t.Len())
 	for j := range t.moments {
 		t.moments[j].Merge(&other.moments[j], ids)
 	}
@@ -102,8 +111,6 @@ func (t *tally) absorb(other *tally, ids []int32, ranges func(count int, work fu
 	*other = tally{}
 }
 
-func (t *tally) rows(id int) int64 { return t.moments[0].Rows(id) }
-
 // foldKeys merges look-alike strata under their most common spelling, without outer spaces.
 func (t *tally) foldKeys() *tally {
 	var folded keys.Table
@@ -113,7 +120,7 @@ func (t *tally) foldKeys() *tally {
 		ids[id] = folded.Add(keys.AppendFolded(nil, string(t.table.Key(int(id)))))
 		if int(ids[id]) == len(commonest) {
 			commonest = append(commonest, int(id))
-		} else if t.rows(int(id)) > t.rows(commonest[ids[id]]) {
+		} else if t.Rows(int(id)) > t.Rows(commonest[ids[id]]) {
 			commonest[ids[id]] = int(id)
 		}
 	}
@@ -125,9 +132,7 @@ func (t *tally) foldKeys() *tally {
 		}
 		merged.table.Add([]byte(keys.Join(values)))
 	}
-	if t.shortlist != nil {
-		merged.shortlist = &shortlist{index: t.shortlist.index, key: t.shortlist.key}
-	}
+	merged.observer = t.observer.Empty()
 	merged.absorb(t, ids, func(count int, work func(from, to int)) { work(0, count) })
 	return merged
 }
@@ -140,7 +145,7 @@ func (t *tally) strata(order []int32) []Stratum {
 		for i, summary := range t.moments[0].Summaries(order[from:to]) {
 			i += from
 			id, s := int(order[i]), &strata[i]
-			s.Rows, s.Values, s.Others = t.rows(id), summary, others[i*more:(i+1)*more]
+			s.Rows, s.Values, s.Others = t.Rows(id), summary, others[i*more:(i+1)*more]
 			if t.bandLimit > 1 {
 				s.Bands = t.bands[id].Bands(t.bandLimit)
 			}

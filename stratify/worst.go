@@ -7,6 +7,7 @@ import (
 
 	"example.com/strata/internal/base/parallel"
 	"example.com/strata/stats"
+	"example.com/strata/stratify/internal/allocate"
 )
 
 // A balance holds one squared error, and one price, for each grouping, group and aggregate.
@@ -92,7 +93,7 @@ func (s *Statistics) minimax(low, high []int64, total int64) []int64 {
 			}
 		}
 		// The next row goes to the worst stratum, whose squared error is need·(1/s − 1/N).
-		return allocate(needs, low, high, total, func(c int, level float64) float64 { return 1 / (level/needs[c] + 1/float64(high[c])) })
+		return allocate.By(needs, low, high, total, func(c int, level float64) float64 { return 1 / (level/needs[c] + 1/float64(high[c])) })
 	}
 	var best []int64
 	least, errs := math.Inf(1), make([]float64, len(s.Spec.Aggregates))
@@ -104,7 +105,7 @@ func (s *Statistics) minimax(low, high []int64, total int64) []int64 {
 			}
 			needs[c] = math.Sqrt(squared)
 		}
-		sizes := Allocate(needs, low, high, total)
+		sizes := allocate.Optimal(needs, low, high, total)
 		worst := b.measure(func(c int) []float64 {
 			for j := range errs {
 				errs[j] = math.Sqrt(unbiased(c, j) * (1/float64(sizes[c]) - 1/float64(high[c])))

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/strata/internal/base/messages"
 	"example.com/strata/internal/kafkatest"
 	"example.com/strata/internal/testkit"
 	"example.com/strata/rows"
@@ -77,7 +78,7 @@ func TestFollowKilledAndRestartedEndsLikeAnUnbrokenRun(t *testing.T) {
 func TestKLLKeepsItsRankErrorOverAHundredMillionValues(t *testing.T) {
 	const count = 100_000_000
 	// Multiplying by a number prime to the count shuffles 0 to count-1, so a value is its rank.
-	source := rows.NewMemory(&rows.Schema{Columns: []string{"v"}}, count, func(dst []byte, i int) []byte { return strconv.AppendInt(dst, int64(i)*61_803_399%count, 10) })
+	source := messages.NewMemory(&rows.Schema{Columns: []string{"v"}}, count, func(dst []byte, i int) []byte { return strconv.AppendInt(dst, int64(i)*61_803_399%count, 10) })
 	table, _, err := sketch.Build(t.Context(), source, sketch.Spec{Columns: []sketch.Column{{Kind: sketch.KindKLL, Of: "v", Size: sketch.Size{K: 250}}}}, rows.Query{})
 	testkit.Check(t, err)
 	quantiles, worst := table.Groups[0].Sketches[0].(*sketch.KLL), 0.0

@@ -9,6 +9,7 @@ import (
 
 	"github.com/segmentio/kafka-go"
 
+	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
 	"example.com/strata/topics/internal/recordbatch"
 )
@@ -62,13 +63,13 @@ type entry struct {
 	Replaces bool `json:"replaces,omitempty"`
 	// Ranges hold the load's messages, and any that others wrote meanwhile.
 	Ranges []Range      `json:"ranges,omitempty"`
-	Tally  rows.Tally   `json:"messages,omitzero"`
+	Tally  table.Tally  `json:"messages,omitzero"`
 	Schema *rows.Schema `json:"schema,omitempty"`
 
 	// A run also has the bounds of its input, and a design.
-	Input       *Bounds    `json:"input,omitempty"`
-	DesignRange Range      `json:"design_range,omitzero"`
-	DesignTally rows.Tally `json:"design_messages,omitzero"`
+	Input       *Bounds     `json:"input,omitempty"`
+	DesignRange Range       `json:"design_range,omitzero"`
+	DesignTally table.Tally `json:"design_messages,omitzero"`
 }
 
 // A journal is the state that a topic's entries add up to.

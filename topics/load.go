@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
 )
 
@@ -58,10 +59,12 @@ func (c *Client) Load(ctx context.Context, topic string, source rows.Source, opt
 		}
 		return func(done float64) { options.Progress(before + share*done) }
 	}
-	if err := c.settleColumns(ctx, topic, source, options); err != nil {
+	schema, err := c.messageSchema(ctx, topic, source, options)
+	if err != nil {
 		return nil, err
 	}
-	tally, report, err := tallyRows(ctx, source, rows.Query{Workers: options.Workers, Reject: options.Reject, Progress: progress(0, 0.2)})
+	appendRow := rowFormat(source.Schema(), schema)
+	tally, report, err := tallyRows(ctx, source, appendRow, rows.Query{Workers: options.Workers, Reject: options.Reject, Progress: progress(0, 0.2)})
 	if err != nil {
 		return nil, err
 	}
@@ -69,9 +72,7 @@ func (c *Client) Load(ctx context.Context, topic string, source rows.Source, opt
 	if err != nil {
 		return nil, err
 	}
-	schema := *source.Schema()
-	schema.Format, schema.Delimiter, schema.Rules.SkipBad = rows.CSV, ",", false
-	p.entry.Schema, p.entry.Tally = &schema, tally
+	p.entry.Schema, p.entry.Tally = schema, tally
 	result := &LoadResult{Report: report, Partitions: p.partitions}
 	if result.Unchanged, err = p.decide(ctx, options.Mode); err != nil {
 		return nil, err
@@ -85,11 +86,11 @@ func (c *Client) Load(ctx context.Context, topic string, source rows.Source, opt
 	if err := p.beginLoad(ctx); err != nil {
 		return nil, err
 	}
-	var sent rows.Tally
-	p.entry.Ranges, sent, err = p.write(ctx, topic, p.partitions, func() (rows.Tally, error) {
+	var sent table.Tally
+	p.entry.Ranges, sent, err = p.write(ctx, topic, p.partitions, func() (table.Tally, error) {
 		s := p.newStream(ctx, topic, 0, p.partitions, codec)
 		_, _, err := rows.Fold(s.ctx, source, rows.Query{Workers: options.Workers, Progress: progress(0.2, 0.8)},
-			func() *rowEncoder { return &rowEncoder{encoder: encoder{stream: s}} })
+			func() *rowEncoder { return &rowEncoder{encoder: encoder{stream: s}, appendRow: appendRow} })
 		sent, sendErr := s.close()
 		return sent, cmp.Or(sendErr, err)
 	})
@@ -102,27 +103,8 @@ func (c *Client) Load(ctx context.Context, topic string, source rows.Source, opt
 	return result, p.finish(ctx)
 }
 
-// settleColumns fixes the columns and their order, on which the text of every row depends.
-func (c *Client) settleColumns(ctx context.Context, topic string, source rows.Source, options LoadOptions) error {
-	if source.Schema().Format == rows.JSONLines { // any line may bring a new one
-		if _, err := rows.Scan(ctx, source, rows.Query{Workers: options.Workers}); err != nil {
-			return err
-		}
-	}
-	files, isFiles := source.(*rows.Files)
-	if !isFiles || options.Mode != Append {
-		return nil
-	}
-	j := newJournal()
-	_, err := c.catchUp(ctx, topic, j)
-	if len(j.live) > 0 && j.live[0].Kind == Rows {
-		files.Arrange(j.live[0].Schema.Columns) // other columns are refused later
-	}
-	return err
-}
-
-func tallyRows(ctx context.Context, source rows.Source, query rows.Query) (total rows.Tally, report *rows.Report, err error) {
-	states, report, err := rows.Fold(ctx, source, query, func() *rowCounter { return &rowCounter{} })
+func tallyRows(ctx context.Context, source rows.Source, appendRow rowAppender, query rows.Query) (total table.Tally, report *rows.Report, err error) {
+	states, report, err := rows.Fold(ctx, source, query, func() *rowCounter { return &rowCounter{appendRow: appendRow} })
 	if err != nil {
 		return total, nil, err
 	}
@@ -136,13 +118,14 @@ func tallyRows(ctx context.Context, source rows.Source, query rows.Query) (total
 }
 
 type rowCounter struct {
-	tally rows.Tally
-	text  []byte
+	appendRow rowAppender
+	tally     table.Tally
+	text      []byte
 }
 
 func (r *rowCounter) Add(batch *rows.Batch) error {
 	for row := range int(batch.NumRows()) {
-		r.text = batch.AppendRow(r.text[:0], row)
+		r.text = r.appendRow(r.text[:0], batch, row)
 		count(&r.tally, r.text)
 	}
 	return nil
@@ -151,12 +134,13 @@ func (r *rowCounter) Add(batch *rows.Batch) error {
 // A rowEncoder sends the rows split by split, so the topic is the same for any number of workers.
 type rowEncoder struct {
 	encoder
-	text []byte
+	appendRow rowAppender
+	text      []byte
 }
 
 func (r *rowEncoder) Add(batch *rows.Batch) error {
 	for row := range int(batch.NumRows()) {
-		r.text = batch.AppendRow(r.text[:0], row)
+		r.text = r.appendRow(r.text[:0], batch, row)
 		if err := r.add(r.text); err != nil {
 			return err
 		}
@@ -180,7 +164,7 @@ func (p *publication) decide(ctx context.Context, mode Mode) (unchanged bool, er
 		return false, nil
 	}
 	v, err := p.client.current(ctx, p.topic, p.journal, ranges, Window{})
-	var read map[string]rows.Tally
+	var read map[string]table.Tally
 	if err == nil && loaded {
 		read, err = v.verify(ctx)
 	}
@@ -203,6 +187,8 @@ func (p *publication) decide(ctx context.Context, mode Mode) (unchanged bool, er
 		return false, fmt.Errorf("the topic %q already holds another file, or this one with another -na or -decimal; use -append to add this one, or -replace to read only this one from now on", p.topic)
 	case len(live) > 0 && !sameMeaning(live[0].Schema, load.Schema):
 		return false, fmt.Errorf("cannot append to the topic %q: it needs the columns %q, and the same -decimal and -na", p.topic, live[0].Schema.Columns)
+	case len(live) > 0 && !typesAgree(live, load.Schema):
+		return false, fmt.Errorf("cannot append to the topic %q: its loads declared their columns' types, which this input does not have; use -replace, or another topic", p.topic)
 	case mode == Append:
 		return false, nil
 	}

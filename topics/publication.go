@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"example.com/strata/rows"
+	"example.com/strata/internal/base/table"
 	"example.com/strata/topics/internal/recordbatch"
 )
 
@@ -58,10 +58,10 @@ func (p *publication) record(ctx context.Context, e entry, what event) error {
 }
 
 // write records where the messages that send publishes lie.
-func (p *publication) write(ctx context.Context, topic string, partitions int, send func() (rows.Tally, error)) ([]Range, rows.Tally, error) {
+func (p *publication) write(ctx context.Context, topic string, partitions int, send func() (table.Tally, error)) ([]Range, table.Tally, error) {
 	begins, err := p.client.offsets(ctx, topic, partitions, latest, readUncommitted)
 	if err != nil {
-		return nil, rows.Tally{}, err
+		return nil, table.Tally{}, err
 	}
 	tally, err := send()
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
 	"example.com/strata/topics/internal/recordbatch"
 )
@@ -45,14 +46,14 @@ func (r *Run) Finish(ctx context.Context, result Result) (err error) {
 	p := r.publication
 	e := &p.entry
 	e.Replaces, e.Schema, e.Input = true, result.Schema, result.Input
-	e.Ranges, e.Tally, err = p.write(ctx, p.topic, p.partitions, func() (rows.Tally, error) {
+	e.Ranges, e.Tally, err = p.write(ctx, p.topic, p.partitions, func() (table.Tally, error) {
 		return p.newStream(ctx, p.topic, 0, 1, recordbatch.None).sendAll(result.Count, result.AppendMessage)
 	})
 	if err != nil {
 		return err
 	}
 	journal, design := JournalTopic(p.topic), result.Design
-	ranges, tally, err := p.write(ctx, journal, journalPartitions, func() (rows.Tally, error) {
+	ranges, tally, err := p.write(ctx, journal, journalPartitions, func() (table.Tally, error) {
 		return p.newStream(ctx, journal, designPartition, 1, recordbatch.Snappy).sendAll((len(design)+designChunkBytes-1)/designChunkBytes,
 			func(dst []byte, i int) []byte {
 				return append(dst, design[i*designChunkBytes:min((i+1)*designChunkBytes, len(design))]...)
@@ -96,7 +97,7 @@ func (c *Client) NewestRun(ctx context.Context, topic string, kind Kind) (*Store
 	}
 	run := &StoredRun{ID: e.ID, Input: e.Input}
 	v := &view{client: c, journal: j, loadsOnly: true, Bounds: Bounds{
-		Topic: JournalTopic(topic), Ranges: []Range{designPartition: e.DesignRange}, Loads: map[string]rows.Tally{e.ID: e.DesignTally},
+		Topic: JournalTopic(topic), Ranges: []Range{designPartition: e.DesignRange}, Loads: map[string]table.Tally{e.ID: e.DesignTally},
 	}}
 	_, err = v.each(ctx, func(chunk []byte, _ int64) error {
 		run.Design = append(run.Design, chunk...)

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"sort"
 
+	"example.com/strata/internal/base/lines"
+	"example.com/strata/internal/base/messages"
+	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
 )
 
@@ -56,14 +59,19 @@ func (v *view) describe(ctx context.Context, options rows.Options) (*rows.Schema
 		if err != nil {
 			return nil, err
 		}
-		return rows.DescribeMessages(head, options)
+		return messages.Describe(head, options)
 	}
 	schema := *loads[0].Schema
 	for _, load := range loads {
 		schema.Hint = schema.Hint.Merge(load.Schema.Hint)
+		schema.Types, _ = widenTypes(schema.Types, load.Schema.Types) // Appending has checked them.
 	}
+	types := map[string]rows.Type{}
+	maps.Copy(types, schema.Rules.Types)
+	maps.Copy(types, options.Types)
 	schema.Rules = rows.Rules{
 		SkipBad:     options.SkipBad,
+		Types:       types,
 		Decimal:     cmp.Or(options.Decimal, schema.Rules.Decimal),
 		Missing:     slices.Concat(schema.Rules.Missing, options.Missing),
 		MaxRowBytes: cmp.Or(options.MaxRowBytes, schema.Rules.MaxRowBytes),
@@ -166,39 +174,39 @@ func (s *Source) Describe(place rows.Place) string {
 // Check implements [rows.Source]. It refuses a load that is not whole and, on a second reading,
 // any difference from the first.
 func (s *Source) Check(report *rows.Report) error {
-	messages := func(r *rows.Report) int64 { return r.Rows + r.Blank + r.Bad }
+	count := func(r *rows.Report) int64 { return r.Rows + r.Blank + r.Headers + r.Bad }
 	switch {
 	case s.earlier == nil || report.Fingerprint == s.earlier.Fingerprint:
 		return s.view.checkLoads(report.Origins)
-	case messages(report) < messages(s.earlier) && len(s.view.Loads) == 0:
-		return s.view.changedError(fmt.Sprintf("%d of its %d messages are left, so compaction has removed some, or it was re-created", messages(report), messages(s.earlier)))
+	case count(report) < count(s.earlier) && len(s.view.Loads) == 0:
+		return s.view.changedError(fmt.Sprintf("%d of its %d messages are left, so compaction has removed some, or it was re-created", count(report), count(s.earlier)))
 	}
 	return s.view.changedError("the same offsets hold other messages, so it was re-created")
 }
 
 // NewReader implements [rows.Source].
 func (s *Source) NewReader(sink *rows.Sink) rows.Reader {
-	return &reader{source: s, sink: sink, walker: s.view.newWalker(), decoder: rows.NewMessageDecoder(sink)}
+	return &reader{source: s, feed: table.FeedOf(sink), walker: s.view.newWalker(), decoder: messages.NewDecoder(sink)}
 }
 
 type reader struct {
 	source  *Source
-	sink    *rows.Sink
+	feed    *table.Feed
 	walker  *walker
-	decoder *rows.MessageDecoder
+	decoder *lines.Messages
 }
 
 func (r *reader) Close() {}
 
 func (r *reader) Read(ctx context.Context, split rows.Split) error {
-	r.decoder.Begin(r.source.firstPosition[split.Part] - r.walker.Ranges[split.Part].Begin)
+	r.decoder.FirstPosition = r.source.firstPosition[split.Part] - r.walker.Ranges[split.Part].Begin
 	if err := r.walker.walk(ctx, split.Part, Range{split.Begin, split.End}, r.decoder.Add); err != nil {
 		return err
 	}
 	for load, tally := range r.walker.read {
-		r.sink.AddOrigin(load, tally)
+		r.feed.AddOrigin(load, tally)
 	}
-	r.sink.AddFingerprint(r.walker.fingerprint)
+	r.feed.AddFingerprint(r.walker.fingerprint)
 	clear(r.walker.read)
 	r.walker.fingerprint = 0
 	return r.decoder.Flush()

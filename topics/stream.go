@@ -6,7 +6,7 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
-	"example.com/strata/rows"
+	"example.com/strata/internal/base/table"
 	"example.com/strata/topics/internal/recordbatch"
 )
 
@@ -18,7 +18,7 @@ type stream struct {
 	queues []chan recordbatch.Batch
 	free   chan []byte
 	dealt  int
-	tally  rows.Tally
+	tally  table.Tally
 }
 
 // maxSenders bounds the connections and the batches in flight.
@@ -51,7 +51,7 @@ func (p *producer) newStream(ctx context.Context, topic string, firstPartition, 
 }
 
 // close waits until all is sent, and returns the tally of the messages.
-func (s *stream) close() (rows.Tally, error) {
+func (s *stream) close() (table.Tally, error) {
 	for _, queue := range s.queues {
 		close(queue)
 	}
@@ -65,11 +65,11 @@ type encoder struct {
 	builder recordbatch.Builder
 	open    bool
 	ready   []recordbatch.Batch
-	tally   rows.Tally
+	tally   table.Tally
 }
 
 // count adds a message to a tally, which does not depend on order or on batching.
-func count(tally *rows.Tally, message []byte) (hash uint64) {
+func count(tally *table.Tally, message []byte) (hash uint64) {
 	hash = xxh3.Hash(message)
 	tally.Rows++
 	tally.Digest += hash
@@ -114,7 +114,7 @@ func (e *encoder) sendReady() error {
 		}
 	}
 	s.tally.Add(e.tally)
-	e.ready, e.tally = e.ready[:0], rows.Tally{}
+	e.ready, e.tally = e.ready[:0], table.Tally{}
 	return nil
 }
 
@@ -128,7 +128,7 @@ func (e *encoder) flush() error {
 }
 
 // sendAll sends count messages in order and closes the stream.
-func (s *stream) sendAll(count int, appendMessage func(dst []byte, i int) []byte) (rows.Tally, error) {
+func (s *stream) sendAll(count int, appendMessage func(dst []byte, i int) []byte) (table.Tally, error) {
 	e := encoder{stream: s}
 	var message []byte
 	var err error

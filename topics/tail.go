@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
 )
 
@@ -44,9 +45,9 @@ func (c *Client) Tail(ctx context.Context, from Position, options rows.Options) 
 			return nil, err
 		}
 	}
-	v.partial, v.Loads = true, map[string]rows.Tally{}
+	v.partial, v.Loads = true, map[string]table.Tally{}
 	for id := range j.completed {
-		v.Loads[id] = rows.Tally{}
+		v.Loads[id] = table.Tally{}
 	}
 	step := &Step{Next: Position{from.Topic, make([]int64, len(now)), from.Schema}}
 	for p, offset := range from.Offsets {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"example.com/strata/rows"
+	"example.com/strata/internal/base/table"
 )
 
 // Bounds fix which messages of a topic are read. They can be stored as JSON.
@@ -16,7 +16,7 @@ type Bounds struct {
 	Ranges []Range `json:"ranges"`
 	// Loads are those whose messages count, by ID, with what each must add up to. Messages of
 	// other loads are passed over; those that belong to no load count.
-	Loads map[string]rows.Tally `json:"loads,omitempty"`
+	Loads map[string]table.Tally `json:"loads,omitempty"`
 	Window
 }
 
@@ -72,7 +72,7 @@ var errGone = errors.New("is no longer whole")
 // current returns the view of what a topic holds now: its complete loads since the last that
 // replaced, and what others wrote since then.
 func (c *Client) current(ctx context.Context, topic string, j *journal, ranges []Range, window Window) (*view, error) {
-	v := &view{client: c, journal: j, Bounds: Bounds{Topic: topic, Ranges: slices.Clone(ranges), Loads: map[string]rows.Tally{}, Window: window}}
+	v := &view{client: c, journal: j, Bounds: Bounds{Topic: topic, Ranges: slices.Clone(ranges), Loads: map[string]table.Tally{}, Window: window}}
 	if !window.From.IsZero() {
 		firsts, err := c.offsets(ctx, topic, len(ranges), max(window.From.UnixMilli(), 0), readCommitted)
 		if err != nil {
@@ -139,7 +139,7 @@ func goneError(topic string, kind Kind, cause string) error {
 }
 
 // checkLoads compares what was read with what the loads wrote.
-func (v *view) checkLoads(read map[string]rows.Tally) error {
+func (v *view) checkLoads(read map[string]table.Tally) error {
 	for id, want := range v.Loads {
 		kind := Rows
 		if v.journal != nil && len(v.journal.live) > 0 {

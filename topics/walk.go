@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/strata/rows"
+	"example.com/strata/internal/base/table"
 	"example.com/strata/topics/internal/recordbatch"
 )
 
@@ -14,12 +14,12 @@ import (
 type walker struct {
 	*view
 	scanner     scanner
-	read        map[string]rows.Tally
+	read        map[string]table.Tally
 	fingerprint uint64
 }
 
 func (v *view) newWalker() *walker {
-	return &walker{view: v, scanner: scanner{client: v.client, topic: v.Topic}, read: map[string]rows.Tally{}}
+	return &walker{view: v, scanner: scanner{client: v.client, topic: v.Topic}, read: map[string]table.Tally{}}
 }
 
 // walk visits a range of one partition. A tombstone's message is nil.
@@ -43,7 +43,7 @@ func (w *walker) walk(ctx context.Context, partition int, r Range, visit func(me
 			if records.Timestamp < from || records.Timestamp >= to {
 				continue
 			}
-			fingerprint += rows.Mix(hash, records.Offset^int64(partition)<<48)
+			fingerprint += table.Mix(hash, records.Offset^int64(partition)<<48)
 			if err := visit(records.Value, records.Offset); err != nil {
 				return err
 			}
@@ -67,7 +67,7 @@ func (v *view) checkKnown(load string) error {
 var errEnough = errors.New("enough")
 
 // each visits all messages in order, and then checks the loads. visit may return errEnough.
-func (v *view) each(ctx context.Context, visit func(message []byte, offset int64) error) (read map[string]rows.Tally, err error) {
+func (v *view) each(ctx context.Context, visit func(message []byte, offset int64) error) (read map[string]table.Tally, err error) {
 	w := v.newWalker()
 	for p, r := range v.Ranges {
 		if err := w.walk(ctx, p, r, visit); errors.Is(err, errEnough) {
@@ -80,7 +80,7 @@ func (v *view) each(ctx context.Context, visit func(message []byte, offset int64
 }
 
 // verify reads all messages only to check the loads.
-func (v *view) verify(ctx context.Context) (read map[string]rows.Tally, err error) {
+func (v *view) verify(ctx context.Context) (read map[string]table.Tally, err error) {
 	return v.each(ctx, func([]byte, int64) error { return nil })
 }
 

@@ -8,7 +8,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
+	"example.com/strata/rows/files"
 )
 
 // RowFlags say how rows are read, from files or topics.
@@ -19,11 +21,13 @@ func RowFlags() []cli.Flag {
 		&cli.StringFlag{Name: "delimiter", Category: category, Usage: "the `CHARACTER` between fields, or tab", DefaultText: "detected"},
 		&cli.StringFlag{Name: "decimal", Category: category, Usage: "the decimal `MARK`: . or ,", DefaultText: "detected"},
 		&cli.StringSliceFlag{Name: "na", Category: category, Usage: "more `MARKERS` of a missing number, such as -9999"},
+		&cli.StringSliceFlag{Name: "type", Category: category, DefaultText: "declared, or inferred",
+			Usage: "decide a column's type with `COLUMN=TYPE`: text, integer, number, decimal(P,S), boolean, date, timestamp, timestamptz; may be repeated"},
 		&cli.StringFlag{Name: "bad-rows", Category: category, Value: "stop", Usage: "what to do at a bad row: `stop` or skip"},
 		&cli.StringFlag{Name: "rejects", Category: category, Usage: "skip bad rows, and keep them in `FILE`"},
-		&cli.IntFlag{Name: "max-row-bytes", Category: category, Usage: "refuse a row longer than `N` bytes", DefaultText: fmt.Sprint(rows.DefaultMaxRowBytes)},
-		&cli.IntFlag{Name: "max-columns", Category: category, Usage: "refuse more than `N` columns", DefaultText: fmt.Sprint(rows.DefaultMaxColumns)},
-		&cli.IntFlag{Name: "max-depth", Category: category, Usage: "refuse JSON nested more than `N` deep", DefaultText: fmt.Sprint(rows.DefaultMaxDepth)},
+		&cli.IntFlag{Name: "max-row-bytes", Category: category, Usage: "refuse a row longer than `N` bytes", DefaultText: fmt.Sprint(table.DefaultMaxRowBytes)},
+		&cli.IntFlag{Name: "max-columns", Category: category, Usage: "refuse more than `N` columns", DefaultText: fmt.Sprint(table.DefaultMaxColumns)},
+		&cli.IntFlag{Name: "max-depth", Category: category, Usage: "refuse JSON nested more than `N` deep", DefaultText: fmt.Sprint(table.DefaultMaxDepth)},
 	}
 }
 
@@ -47,7 +51,7 @@ func FileFlags() []cli.Flag {
 func (j *Job) RowOptions() rows.Options {
 	options := rows.Options{Columns: j.List("all-attributes"), Encoding: j.String("encoding"), Delimiter: j.delimiter()}
 	options.Rules = rows.Rules{
-		Decimal: j.String("decimal"), Missing: j.missingMarkers(), SkipBad: j.String("bad-rows") == "skip" || j.IsSet("rejects"),
+		Decimal: j.String("decimal"), Missing: j.missingMarkers(), Types: j.givenTypes(), SkipBad: j.String("bad-rows") == "skip" || j.IsSet("rejects"),
 		MaxRowBytes: j.Positive("max-row-bytes"), MaxColumns: j.Positive("max-columns"), MaxDepth: j.Positive("max-depth"),
 	}
 	if mark, named := map[string]string{"point": ".", "dot": ".", "comma": ","}[options.Decimal]; named {
@@ -81,6 +85,23 @@ func (j *Job) missingMarkers() (markers []string) {
 		markers = append(markers, j.SplitList("na", text)...)
 	}
 	return markers
+}
+
+func (j *Job) givenTypes() map[string]rows.Type {
+	types := map[string]rows.Type{}
+	for _, text := range j.StringSlice("type") {
+		at := strings.LastIndex(text, "=")
+		if at < 1 {
+			j.Refuse("-type takes a column, = and a type, not %q", text)
+			continue
+		}
+		kind, err := rows.TypeNamed(text[at+1:])
+		if err != nil {
+			j.Refuse("-type %s: %w", text, err)
+		}
+		types[text[:at]] = kind
+	}
+	return types
 }
 
 func (j *Job) lineCount(name string) *int {
@@ -120,18 +141,18 @@ func (j *Job) OpenFiles(paths []string, options rows.Options) (*rows.Files, erro
 	if err := j.Err(); err != nil {
 		return nil, err
 	}
-	paths, err := rows.Expand(paths)
+	paths, err := files.Expand(paths)
 	if err != nil {
 		return nil, err
 	}
 	if err := j.Outputs.Protect(paths...); err != nil {
 		return nil, err
 	}
-	files, err := rows.Open(j.Ctx(), paths, options)
+	opened, err := rows.Open(j.Ctx(), paths, options)
 	if err == nil {
-		j.Defer(files.Close)
+		j.Defer(opened.Close)
 	}
-	return files, err
+	return opened, err
 }
 
 // DescribeFiles names files and how they are read, for a summary.
@@ -140,5 +161,5 @@ func DescribeFiles(files *rows.Files) string {
 	if len(names) > 3 {
 		names = append(names[:2:2], fmt.Sprintf("%d more files", len(names)-2))
 	}
-	return fmt.Sprintf("%s (%s)", strings.Join(names, ", "), strings.Join(files.Decisions(), "; "))
+	return fmt.Sprintf("%s (%s)", strings.Join(names, ", "), strings.Join(files.Layouts(), "; "))
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"example.com/strata/internal/base/cluster"
+	"example.com/strata/internal/base/encode"
 	"example.com/strata/internal/output"
 	"example.com/strata/internal/ui/term"
 	"example.com/strata/rows"
@@ -34,7 +36,7 @@ type Job struct {
 	// Brokers are the addresses that the job has connected to.
 	Brokers []string
 
-	remote   rows.Executor
+	executor cluster.Executor
 	cleanUps []func()
 	failure  error
 }
@@ -68,14 +70,17 @@ func Action(run func(*Job) error) cli.ActionFunc {
 func (j *Job) Ctx() context.Context { return j.Context.Context }
 
 // NewExecutor is set by a program that runs its folds on a cluster.
-var NewExecutor func(*Job) rows.Executor
+var NewExecutor func(*Job) cluster.Executor
 
-// Remote returns what runs the job's folds, or nil if they run in this process.
-func (j *Job) Remote() rows.Executor {
-	if j.remote == nil && NewExecutor != nil {
-		j.remote = NewExecutor(j)
+// FoldCtx is Ctx for the job's main folds, which run on a cluster if the program has one.
+func (j *Job) FoldCtx() context.Context {
+	if NewExecutor == nil {
+		return j.Ctx()
 	}
-	return j.remote
+	if j.executor == nil {
+		j.executor = NewExecutor(j)
+	}
+	return cluster.With(j.Ctx(), j.executor)
 }
 
 // Defer runs cleanUp when the job ends.
@@ -170,7 +175,7 @@ func (j *Job) Rejecter() (func(*rows.RowError) error, error) {
 		return nil, err
 	}
 	write := func(fields ...string) error {
-		_, err := file.Write(append(rows.AppendRecord(nil, fields), '\n'))
+		_, err := file.Write(append(encode.Record(nil, fields), '\n'))
 		return err
 	}
 	return func(bad *rows.RowError) error { return write(bad.Where, bad.Reason, bad.Row) }, write("where", "reason", "row")
@@ -181,6 +186,9 @@ func (j *Job) NoteRead(verb, what string, report *rows.Report) {
 	text := fmt.Sprintf("%s %s %s", verb, term.Plural(report.Rows, "row"), what)
 	if report.Blank > 0 {
 		text += fmt.Sprintf("; skipped %s", term.Plural(report.Blank, "blank row"))
+	}
+	if report.Headers > 0 {
+		text += fmt.Sprintf("; skipped %s of the header", term.Plural(report.Headers, "repeat"))
 	}
 	if report.Bad > 0 {
 		text += fmt.Sprintf("; left out %s", term.Plural(report.Bad, "bad row"))

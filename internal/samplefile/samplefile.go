@@ -7,125 +7,126 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/compress"
-	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+	"github.com/apache/arrow/go/v17/arrow"
 
-	"example.com/strata/rows"
+	"example.com/strata/internal/base/parallel"
+	arrowformat "example.com/strata/rows/arrow"
+	"example.com/strata/rows/jsonl"
+	"example.com/strata/rows/parquet"
 	"example.com/strata/stratify"
 )
 
 // DesignName returns the name of the file that holds a sample file's design.
 func DesignName(name string) string { return name + ".design.json" }
 
-// FormatOf returns the format that a file name stands for. CSV is the default.
-func FormatOf(name string) (rows.Format, error) {
-	plain := strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".zst")
-	switch extension := strings.ToLower(filepath.Ext(plain)); extension {
-	case ".parquet":
-		if plain != name {
-			return "", errors.New("a Parquet file is compressed already; name the sample .parquet")
-		}
-		return rows.Parquet, nil
-	case ".jsonl", ".ndjson", ".json":
-		return rows.JSONLines, nil
-	case ".tsv", ".xlsx", ".xls", ".avro", ".orc", ".arrow", ".feather", ".zip", ".bz2", ".xz":
-		return "", fmt.Errorf("cannot write %s files; name the sample .csv, .jsonl or .parquet, with .gz or .zst to compress text", extension)
+// A Format is a way to write a sample.
+type Format int
+
+// The formats.
+const (
+	CSV Format = iota
+	JSONLines
+	Parquet
+	ArrowFile
+	ArrowStream
+)
+
+// IsBinary reports whether the format is anything but text.
+func (f Format) IsBinary() bool { return f != CSV && f != JSONLines }
+
+var (
+	byName      = map[string]Format{"csv": CSV, "jsonl": JSONLines, "json": JSONLines, "parquet": Parquet, "arrow": ArrowStream}
+	byExtension = map[string]Format{
+		".csv": CSV, ".jsonl": JSONLines, ".ndjson": JSONLines, ".json": JSONLines, ".parquet": Parquet,
+		".arrow": ArrowFile, ".feather": ArrowFile, ".arrows": ArrowStream,
 	}
-	return rows.CSV, nil
+	unwritable = []string{".tsv", ".xlsx", ".xls", ".avro", ".orc", ".zip", ".bz2", ".xz"}
+)
+
+// IsFileName reports whether a name has the extension of a sample's file.
+func IsFileName(name string) bool {
+	extension := strings.ToLower(filepath.Ext(name))
+	_, isKnown := byExtension[extension]
+	return isKnown || extension == ".gz" || extension == ".zst"
 }
 
-// Write writes a sample. CSV keeps all text as it was. The other formats have types: the
-// aggregates become numbers and the rest stays text, unless types gives those of Parquet input.
-func Write(ctx context.Context, w io.Writer, sample *stratify.Sample, format rows.Format, types []arrow.DataType) error {
-	if format == rows.CSV {
+// FormatOf returns the format that a file's name stands for, or else the one that is asked for by
+// its own name. CSV is the default.
+func FormatOf(file, asked string) (Format, error) {
+	plain := strings.TrimSuffix(strings.TrimSuffix(file, ".gz"), ".zst")
+	extension := strings.ToLower(filepath.Ext(plain))
+	format, isNamed := byExtension[extension]
+	wanted, isKnown := byName[asked]
+	switch {
+	case asked != "" && !isKnown:
+		return 0, fmt.Errorf("the formats are csv, jsonl, parquet and arrow, not %q", asked)
+	case slices.Contains(unwritable, extension):
+		return 0, fmt.Errorf("cannot write %s files; name the sample .csv, .jsonl, .parquet or .arrow, with .gz or .zst to compress text", extension)
+	case !isNamed:
+		format = wanted
+	case isKnown && wanted != format && (wanted != ArrowStream || format != ArrowFile):
+		return 0, fmt.Errorf("a file named %s cannot have the format %s", extension, asked)
+	}
+	if format == Parquet && plain != file {
+		return 0, errors.New("a Parquet file is compressed already; name the sample .parquet")
+	}
+	return format, nil
+}
+
+// Write writes a sample. CSV keeps all text as it was, and the other formats have the columns' types.
+func Write(ctx context.Context, w io.Writer, sample *stratify.Sample, format Format) error {
+	if format == CSV {
 		return sample.WriteCSV(w)
 	}
-	types, err := withoutOverflow(ctx, sample, types)
+	records, err := sample.Records(ctx)
 	if err != nil {
 		return err
 	}
-	schema := typedSchema(sample, types)
-	if format == rows.JSONLines {
-		return eachRecord(ctx, sample, schema, func() encoder { return &jsonEncoder{w: w} })
+	if format == JSONLines {
+		return writeJSON(w, records, sample)
 	}
-	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithMaxRowGroupLength(1<<17))
-	// Hiding Close leaves the file to its owner.
-	writer, err := pqarrow.NewFileWriter(schema, struct{ io.Writer }{w}, properties, pqarrow.DefaultWriterProps())
+	writer, err := newWriter(w, records[0].Schema(), format)
 	if err != nil {
 		return err
 	}
-	if err := eachRecord(ctx, sample, schema, func() encoder { return &parquetEncoder{writer: writer} }); err != nil {
-		return err
+	for _, record := range records {
+		if err := writer.Write(record); err != nil {
+			return err
+		}
 	}
 	return writer.Close()
 }
 
-// withoutOverflow makes text of the columns whose times lie outside the years 1678 to 2261, as
-// Parquet's old INT96 allows and its nanoseconds do not.
-func withoutOverflow(ctx context.Context, sample *stratify.Sample, types []arrow.DataType) ([]arrow.DataType, error) {
-	check := &overflowCheck{types: slices.Clone(types)}
-	for column, kind := range types {
-		if arrow.TypeEqual(kind, arrow.FixedWidthTypes.Timestamp_ns) {
-			check.columns = append(check.columns, column)
-		}
+func newWriter(w io.Writer, schema *arrow.Schema, format Format) (arrowformat.Writer, error) {
+	switch format {
+	case Parquet:
+		return parquet.NewWriter(w, schema)
+	case ArrowFile:
+		return arrowformat.NewFileWriter(w, schema)
 	}
-	if check.columns == nil {
-		return types, nil
-	}
-	_, _, err := rows.Fold(ctx, sample.Source(), rows.Query{Text: check.columns, Workers: 1}, func() *overflowCheck { return check })
-	return check.types, err
+	return arrowformat.NewStreamWriter(w, schema), nil
 }
 
-type overflowCheck struct {
-	columns []int
-	types   []arrow.DataType
-}
-
-func (c *overflowCheck) Add(batch *rows.Batch) error {
-	for i, column := range c.columns {
-		offsets, data := batch.Text(i)
-		for row := range batch.NumRows() {
-			text := string(data[offsets[row]:offsets[row+1]])
-			if _, err := arrow.TimestampFromString(text, arrow.Nanosecond); err != nil && text != "" {
-				c.types[column] = arrow.BinaryTypes.String
+func writeJSON(w io.Writer, records []arrow.Record, sample *stratify.Sample) error {
+	types := sample.SampleSchema().Types
+	for column := range types {
+		types[column] = types[column].Lossless()
+	}
+	for some := range slices.Chunk(records, 4*runtime.GOMAXPROCS(0)) {
+		texts := make([][]byte, len(some))
+		_ = parallel.ForEach(len(some), func(i int) error {
+			texts[i] = jsonl.AppendRecord(nil, some[i], types)
+			return nil
+		})
+		for _, text := range texts {
+			if _, err := w.Write(text); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
-}
-
-func aggregateIndex(sample *stratify.Sample, name string) int {
-	if slices.Contains(sample.Spec.Keys, name) {
-		return -1
-	}
-	return slices.IndexFunc(sample.Spec.Aggregates, func(a stratify.Aggregate) bool { return a.Column == name })
-}
-
-func typedSchema(sample *stratify.Sample, types []arrow.DataType) *arrow.Schema {
-	var fields []arrow.Field
-	for i, name := range sample.Schema.Names() {
-		field := arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true}
-		switch {
-		case types != nil && survivesAsText(types[i]):
-			field.Type = types[i]
-		case aggregateIndex(sample, name) >= 0:
-			field.Type = arrow.PrimitiveTypes.Float64
-		}
-		fields = append(fields, field)
-	}
-	for i, kind := range []arrow.DataType{arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Float64} {
-		fields = append(fields, arrow.Field{Name: stratify.SampleColumns[i], Type: kind})
-	}
-	return arrow.NewSchema(fields, nil)
-}
-
-func survivesAsText(kind arrow.DataType) bool {
-	id := kind.ID()
-	return arrow.IsInteger(id) || arrow.IsDecimal(id) || id == arrow.FLOAT32 || id == arrow.FLOAT64 || id == arrow.BOOL ||
-		id == arrow.DATE32 || id == arrow.TIMESTAMP || id == arrow.BINARY
 }

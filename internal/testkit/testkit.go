@@ -12,7 +12,10 @@ import (
 	"strings"
 	"testing"
 
+	"math/rand/v2"
+
 	"example.com/strata/internal/base/vector"
+	"example.com/strata/internal/cli/cure"
 )
 
 // Root returns the repository's directory.
@@ -80,13 +83,13 @@ func Check(t testing.TB, err error) {
 	}
 }
 
-// Fails ends the test unless there is an error that has all the phrases.
+// Fails ends the test unless there is an error that has all the phrases, as a command prints it.
 func Fails(t testing.TB, err error, phrases ...string) {
 	t.Helper()
 	if err == nil {
 		t.Fatalf("no error, but want one with %q", phrases)
 	}
-	Contains(t, err.Error(), phrases...)
+	Contains(t, cure.Explain(err), phrases...)
 }
 
 // Contains ends the test unless text has all the phrases.
@@ -119,3 +122,19 @@ func WithAndWithoutVectors(run func()) {
 
 // Population is the example data.
 var Population = filepath.Join(Root(), "testdata", "population.csv")
+
+// RandomValues returns floats of some kind, among them missing ones and both zeros.
+func RandomValues(random *rand.Rand) []float64 {
+	values := make([]float64, 1+random.IntN(1<<random.IntN(11)))
+	kind, scale := random.IntN(5), math.Pow(10, float64(random.IntN(40)-20))
+	for i := range values {
+		values[i] = [...]float64{
+			random.NormFloat64() * scale, float64(random.IntN(700)), 293 + random.Float64(), math.Exp(3 * random.NormFloat64()),
+			math.Float64frombits(random.Uint64() &^ (1 << (52 + random.IntN(11)))), // any finite float
+		}[kind]
+		if random.IntN(20) == 0 {
+			values[i] = [...]float64{math.NaN(), 0, math.Copysign(0, -1)}[random.IntN(3)]
+		}
+	}
+	return values
+}

@@ -8,7 +8,6 @@ import (
 
 	"example.com/strata/internal/base/large"
 	"example.com/strata/internal/base/vector"
-	"example.com/strata/rows"
 )
 
 // A Finder looks up whole batches of keys. Many finders may read one table.
@@ -23,14 +22,14 @@ type Finder struct {
 
 // The loops that have a twin in assembly.
 type kernel struct {
-	describeAll func(wanted []slot, offsets []int32, data []byte, long []int32) int
-	digestAll   func(wanted []slot, offsets []int32, data []byte, long []int32)
-	findHomes   func(wanted []slot, homes []uint32, mask uint32)
-	tryHomes    func(slots, wanted []slot, homes []uint32, ids, others []int32) int
-	impostors   func(t *Table, ids, offsets []int32, data []byte, long []int32) int
+	describeAll    func(wanted []slot, offsets []int32, data []byte, long []int32) int
+	digestAll      func(wanted []slot, offsets []int32, data []byte, long []int32)
+	findHomes      func(wanted []slot, homes []uint32, mask uint32)
+	tryHomes       func(slots, wanted []slot, homes []uint32, ids, others []int32) int
+	findCollisions func(t *Table, ids, offsets []int32, data []byte, long []int32) int
 }
 
-var portableKernel = kernel{describeAll, digestAll, findHomes, tryHomes, impostors}
+var portableKernel = kernel{describeAll, digestAll, findHomes, tryHomes, findCollisions}
 
 func activeKernel() *kernel {
 	if vector.Enabled {
@@ -39,18 +38,18 @@ func activeKernel() *kernel {
 	return &portableKernel
 }
 
-// Find returns the number of each of the batch's keys. For a key that the table lacks, it calls
+// Find returns the number of each key data[offsets[i]:offsets[i+1]]. Data needs spare capacity for
+// wide loads. For a key that the table lacks, it calls
 // missing, which may add it.
 //
 // It works in short loops without unpredictable branches: hash all keys, try each one's own
 // slot, and only then probe for the few that were not there.
-func (f *Finder) Find(t *Table, batch *rows.Batch, missing func(key []byte) int32) []int32 {
-	count, k := int(batch.NumRows()), activeKernel()
+func (f *Finder) Find(t *Table, offsets []int32, data []byte, missing func(key []byte) int32) []int32 {
+	count, k := len(offsets)-1, activeKernel()
 	if len(f.ids) < count {
 		f.ids, f.others, f.long = make([]int32, count), make([]int32, count), make([]int32, count)
 		f.wanted, f.homes = make([]slot, count+8), make([]uint32, count+8)
 	}
-	offsets, data := batch.Keys()
 	ids, wanted, homes := f.ids[:count], f.wanted[:count], f.homes[:count]
 	t.Reserve(1)
 	long := f.long[:k.describeAll(wanted, offsets[:count+1], data, f.long)]
@@ -60,7 +59,7 @@ func (f *Finder) Find(t *Table, batch *rows.Batch, missing func(key []byte) int3
 	for _, i := range others {
 		ids[i] = -1
 	}
-	for _, i := range append(others, long[:k.impostors(t, ids, offsets, data, long)]...) {
+	for _, i := range append(others, long[:k.findCollisions(t, ids, offsets, data, long)]...) {
 		key := data[offsets[i]:offsets[i+1]]
 		if s := t.probe(&wanted[i], key); s.size != 0 {
 			ids[i] = s.id
@@ -121,9 +120,9 @@ func findHomes(wanted []slot, homes []uint32, mask uint32) {
 	}
 }
 
-// impostors moves to the front of long the rows that have the number of another key with the
+// findCollisions moves to the front of long the rows that have the number of another key with the
 // same length and digest, and counts them.
-func impostors(t *Table, ids, offsets []int32, data []byte, long []int32) (count int) {
+func findCollisions(t *Table, ids, offsets []int32, data []byte, long []int32) (count int) {
 	for _, i := range long {
 		if ids[i] >= 0 && string(t.Key(int(ids[i]))) != string(data[offsets[i]:offsets[i+1]]) {
 			long[count] = i

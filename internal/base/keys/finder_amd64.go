@@ -2,7 +2,7 @@
 
 package keys
 
-var vectorKernel = kernel{describeAllVector, digestAllVector, findHomesVector, tryHomesVector, impostorsVector}
+var vectorKernel = kernel{describeAllVector, digestAllVector, findHomesVector, tryHomesVector, findCollisionsVector}
 
 //go:noescape
 func describeAllVector(wanted []slot, offsets []int32, data []byte, long []int32) (count int)
@@ -17,4 +17,4 @@ func findHomesVector(wanted []slot, homes []uint32, mask uint32)
 func tryHomesVector(slots, wanted []slot, homes []uint32, ids, others []int32) (count int)
 
 //go:noescape
-func impostorsVector(t *Table, ids, offsets []int32, data []byte, long []int32) (count int)
+func findCollisionsVector(t *Table, ids, offsets []int32, data []byte, long []int32) (count int)

@@ -107,8 +107,8 @@ test:
 	VZEROUPPER
 	RET
 
-// func impostorsVector(t *Table, ids, offsets []int32, data []byte, long []int32) (count int)
-TEXT ·impostorsVector(SB), NOSPLIT, $0-112
+// func findCollisionsVector(t *Table, ids, offsets []int32, data []byte, long []int32) (count int)
+TEXT ·findCollisionsVector(SB), NOSPLIT, $0-112
 	MOVQ t+0(FP), AX
 	MOVQ Table_text(AX), R12
 	MOVQ Table_ends(AX), R13

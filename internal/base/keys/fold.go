@@ -11,14 +11,13 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"example.com/strata/internal/base/parallel"
-	"example.com/strata/rows"
 )
 
 // AppendFolded appends what is left of a key without case, outer spaces, and the difference
 // between composed and combining accents.
 func AppendFolded(dst []byte, key string) []byte {
 	for value := range Each(key) {
-		value = strings.TrimSpace(value)
+		value = strings.TrimSpace(strings.TrimPrefix(value, EmptyText))
 		start, seen := len(dst), byte(0)
 		for i := range len(value) {
 			c := value[i]
@@ -30,7 +29,7 @@ func AppendFolded(dst []byte, key string) []byte {
 		if seen >= utf8.RuneSelf {
 			dst = norm.NFC.AppendString(dst[:start], cases.Fold().String(value))
 		}
-		dst = append(dst, rows.KeySeparator)
+		dst = append(dst, Separator)
 	}
 	return dst[:len(dst)-1]
 }

@@ -6,11 +6,17 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"example.com/strata/rows"
 )
 
-var separator = string([]byte{rows.KeySeparator})
+// Neither of these occurs in UTF-8, so different values cannot join to the same key.
+const (
+	// Separator stands between the values of a key.
+	Separator = 0xfe
+	// EmptyText is the value of empty text where that differs from null, whose value is empty.
+	EmptyText = "\xff"
+)
+
+var separator = string([]byte{Separator})
 
 // Join makes one key of several values.
 func Join(values []string) string { return strings.Join(values, separator) }
@@ -58,10 +64,10 @@ func sortFrom[T string | []byte](ranks, spare []rank, depth int, key func(id int
 	for i := range ranks {
 		text := key(int(ranks[i].id))
 		text = text[min(depth, len(text)):min(depth+step, len(text))]
-		// Adding one moves the separator below all text; the last byte puts shorter keys first.
+		// Adding two moves the separator and EmptyText below all text; the last byte puts shorter keys first.
 		word := uint64(len(text))
 		for j := range len(text) {
-			word |= uint64(text[j]+1) << (56 - 8*j)
+			word |= uint64(text[j]+2) << (56 - 8*j)
 		}
 		ranks[i].word = word
 	}

@@ -84,8 +84,8 @@ func TestALongKeyIsNotTakenForAnotherWithItsDigest(t *testing.T) {
 			for at := range size + 1 {
 				other := append(slices.Clone(key), 'k')
 				other[at] = 'x'
-				if got := activeKernel().impostors(&table, ids, offsets, other, []int32{0}); (got == 1) != (at < size) {
-					t.Fatalf("%d impostors with byte %d of %d changed", got, at, size)
+				if got := activeKernel().findCollisions(&table, ids, offsets, other, []int32{0}); (got == 1) != (at < size) {
+					t.Fatalf("%d findCollisions with byte %d of %d changed", got, at, size)
 				}
 			}
 		}

@@ -6,6 +6,9 @@ import (
 	"io"
 	"runtime"
 	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // grain is the fewest items that are worth a goroutine.
@@ -75,4 +78,21 @@ func Write(w io.Writer, count int, appendRange func(dst []byte, from, to int) []
 	}
 	group.Wait()
 	return result
+}
+
+// ForEach calls work on 0 to count-1, on all processors, and returns the first error.
+func ForEach(count int, work func(i int) error) error {
+	var next atomic.Int64
+	var group errgroup.Group
+	for range min(runtime.GOMAXPROCS(0), count) {
+		group.Go(func() error {
+			for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+				if err := work(i); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
 }

@@ -4,7 +4,6 @@ package drawing
 import (
 	urfave "github.com/urfave/cli/v2"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/sync/errgroup"
 
 	"example.com/strata/internal/cli"
@@ -12,13 +11,13 @@ import (
 	"example.com/strata/internal/samplefile"
 	"example.com/strata/internal/ui/report"
 	"example.com/strata/internal/ui/term"
-	"example.com/strata/rows"
 	"example.com/strata/stratify"
 )
 
 func Flags() []urfave.Flag {
 	return append(BudgetFlags(), SeedFlag(),
-		&urfave.StringFlag{Name: "out", Usage: "write the sample to `FILE` (.csv, .jsonl or .parquet), with its design beside it", DefaultText: "standard output"})
+		&urfave.StringFlag{Name: "out", Usage: "write the sample to `FILE` (.csv, .jsonl, .parquet or .arrow), with its design beside it", DefaultText: "standard output"},
+		&urfave.StringFlag{Name: "format", Usage: "write the sample as `csv`, jsonl, parquet or arrow", DefaultText: "by the name of -out, or csv"})
 }
 
 // A Drawing is pass 2 from its flags to its files, whatever the source.
@@ -27,8 +26,7 @@ type Drawing struct {
 	Budget stratify.Budget
 	Seed   uint64
 
-	format              rows.Format
-	Types               []arrow.DataType
+	format              samplefile.Format
 	out, design, report *output.File
 }
 
@@ -36,13 +34,17 @@ type Drawing struct {
 func New(job *cli.Job) (d *Drawing, err error) {
 	d = &Drawing{job: job, Budget: ReadBudget(job), Seed: ReadSeed(job)}
 	name := job.String("out")
-	if d.format, err = samplefile.FormatOf(name); err != nil {
+	isStandardOutput := name == "" || name == "-"
+	if d.format, err = samplefile.FormatOf(name, job.String("format")); err != nil {
 		job.Refuse("%w", err)
+	}
+	if isStandardOutput && d.format.IsBinary() && term.IsTerminal(job.App.Writer) {
+		job.Refuse("-format %s is not for a terminal; give -out, or a pipe", job.String("format"))
 	}
 	if err := job.Err(); err != nil {
 		return nil, err
 	}
-	if name != "" && name != "-" {
+	if !isStandardOutput {
 		if d.out, err = job.Outputs.Create(name); err == nil && d.out.IsRegular() {
 			d.design, err = job.Outputs.Create(samplefile.DesignName(name))
 		}
@@ -60,28 +62,24 @@ func CreateReport(job *cli.Job) (*output.File, error) {
 	return job.Outputs.Create(job.String("report"))
 }
 
-// Draw plans and draws the sample, and writes its files under their temporary names.
-func (d *Drawing) Draw(statistics *stratify.Statistics, source rows.Source) (*stratify.Sample, error) {
-	job := d.job
-	plan, err := statistics.Plan(d.Budget)
-	if err != nil {
-		return nil, err
-	}
-	sample, err := plan.Draw(job.Ctx(), source, d.Seed, stratify.Run{Workers: job.Workers(), Remote: job.Remote(), Progress: job.Notes.Progress("pass 2")})
-	if err != nil {
-		return nil, err
-	}
+// NeedsTypes reports whether the sample or its design will have the columns' types.
+func (d *Drawing) NeedsTypes() bool { return d.design != nil || d.format != samplefile.CSV }
+
+// Write writes the sample's files under their temporary names.
+func (d *Drawing) Write(sample *stratify.Sample) error {
 	var group errgroup.Group
 	if d.out != nil {
-		group.Go(func() error { return samplefile.Write(job.Ctx(), d.out, sample, d.format, d.Types) })
+		group.Go(func() error { return samplefile.Write(d.job.Ctx(), d.out, sample, d.format) })
 	}
 	if d.design != nil {
 		group.Go(func() error { return sample.Save(d.design) })
 	}
 	if d.report != nil {
-		group.Go(func() error { return report.Write(job.Ctx(), d.report, report.Content{Plan: plan, Sample: sample}) })
+		group.Go(func() error {
+			return report.Write(d.job.Ctx(), d.report, report.Content{Plan: sample.Plan, Sample: sample})
+		})
 	}
-	return sample, group.Wait()
+	return group.Wait()
 }
 
 // Deliver gives the files their names, and prints the summary and, without -out, the sample.
@@ -95,5 +93,5 @@ func (d *Drawing) Deliver(sample *stratify.Sample, places ...string) error {
 	if err := noteSample(d.job, sample, places); err != nil || d.out != nil {
 		return err
 	}
-	return sample.WriteCSV(term.Guard(d.job.App.Writer))
+	return samplefile.Write(d.job.Ctx(), term.Guard(d.job.App.Writer), sample, d.format)
 }

@@ -12,29 +12,34 @@ import (
 	"example.com/strata/stratify"
 )
 
-// Measure runs pass 1 and says what it read.
-func Measure(job *cli.Job, source rows.Source, name string, spec stratify.Spec, next *stratify.NextDraw) (*stratify.Statistics, error) {
-	if err := completeSpec(job, &spec, source.Schema()); err != nil {
-		return nil, err
+// Prepare completes a spec from the source's columns, and returns the run of a pass 1 that says
+// what it has read.
+func Prepare(job *cli.Job, source rows.Source, name string, spec *stratify.Spec) (stratify.Run, error) {
+	if err := completeSpec(job, spec, source.Schema()); err != nil {
+		return stratify.Run{}, err
 	}
 	reject, err := job.Rejecter()
+	measured := func(s *stratify.Statistics) { noteStatistics(job, s, name) }
+	return stratify.Run{Workers: job.Workers(), Reject: reject, Progress: job.Notes.Progress("reading"), Measured: measured}, err
+}
+
+// Measure runs pass 1.
+func Measure(job *cli.Job, source rows.Source, name string, spec stratify.Spec) (*stratify.Statistics, error) {
+	run, err := Prepare(job, source, name, &spec)
 	if err != nil {
 		return nil, err
 	}
-	run := stratify.Run{Workers: job.Workers(), Remote: job.Remote(), Reject: reject, Progress: job.Notes.Progress("pass 1"), Next: next}
-	statistics, err := stratify.Measure(job.Ctx(), source, spec, run)
-	if err == nil {
-		noteStatistics(job, statistics, name)
-	}
-	return statistics, err
+	return stratify.Measure(job.FoldCtx(), source, spec, run)
 }
 
+// MeasureFiles runs pass 1 on the job's files, for a command that writes no sample.
 func MeasureFiles(job *cli.Job, spec stratify.Spec) (*rows.Files, *stratify.Statistics, error) {
 	files, err := job.OpenFiles(job.RequiredPaths(), job.RowOptions())
 	if err != nil {
 		return nil, nil, err
 	}
-	statistics, err := Measure(job, files, cli.DescribeFiles(files), spec, nil)
+	spec.NoTypes = true
+	statistics, err := Measure(job, files, cli.DescribeFiles(files), spec)
 	return files, statistics, err
 }
 

@@ -7,9 +7,9 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"example.com/strata/internal/base/encode"
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/ui/term"
-	"example.com/strata/rows"
 )
 
 // Command is strata cat.
@@ -50,7 +50,7 @@ func cat(job *cli.Job) error {
 	}
 	var header func([]string) error
 	if job.Bool("header") {
-		header = func(columns []string) error { return printLine(rows.AppendRecord(nil, columns)) }
+		header = func(columns []string) error { return printLine(encode.Record(nil, columns)) }
 	}
 	if err := client.Print(job.Ctx(), topic, job.Bool("all"), header, printLine); err != nil {
 		return err

@@ -18,6 +18,7 @@ import (
 	"example.com/strata/internal/ui/term"
 	"example.com/strata/stats"
 	"example.com/strata/stratify"
+	"example.com/strata/stratify/evaluate"
 )
 
 // Command is strata evaluate.
@@ -35,15 +36,15 @@ Examples:
 			&urfave.StringFlag{Name: "where", Usage: "average only the rows that meet a `CONDITION`, such as Gender=Male or 'month<=6'"},
 			drawing.SeedFlag(), cli.JSONFlag(),
 		}),
-		Action: cli.Action(evaluate),
+		Action: cli.Action(run),
 	}
 }
 
-func evaluate(job *cli.Job) (err error) {
+func run(job *cli.Job) (err error) {
 	spec, budget, seed, trials := measuring.ReadSpec(job), drawing.ReadBudget(job), drawing.ReadSeed(job), job.Positive("trials")
-	var filter *stratify.Filter
+	var filter *evaluate.Filter
 	if job.IsSet("where") {
-		if filter, err = stratify.ParseFilter(job.String("where")); err != nil {
+		if filter, err = evaluate.ParseFilter(job.String("where")); err != nil {
 			job.Refuse("-where: %w", err)
 		}
 	}
@@ -59,8 +60,8 @@ func evaluate(job *cli.Job) (err error) {
 	if err != nil {
 		return err
 	}
-	run := stratify.Run{Workers: job.Workers(), Progress: job.Notes.Progress("reading values")}
-	census, err := statistics.Census(job.Ctx(), files, filter, run)
+	pass := stratify.Run{Workers: job.Workers(), Progress: job.Notes.Progress("reading values")}
+	census, err := evaluate.NewCensus(job.Ctx(), statistics, files, filter, pass)
 	if err != nil {
 		return err
 	}
@@ -70,7 +71,7 @@ func evaluate(job *cli.Job) (err error) {
 	}
 	if page != nil {
 		content := report.Content{Plan: plan, Evaluation: evaluation}
-		if content.Sample, err = plan.Draw(job.Ctx(), files, seed, run); err != nil {
+		if content.Sample, err = plan.Draw(job.Ctx(), files, seed, pass); err != nil {
 			return err
 		}
 		if err := report.Write(job.Ctx(), page, content); err != nil {
@@ -98,7 +99,7 @@ func contestants(budget stratify.Budget) (entries []tables.Entry) {
 	return append(entries, tables.Entry{Method: tables.Uniform, Draw: stats.Plain})
 }
 
-func score(job *cli.Job, census *stratify.Census, size int64, asked stratify.Budget, evaluation *tables.Evaluation, seed uint64) error {
+func score(job *cli.Job, census *evaluate.Census, size int64, asked stratify.Budget, evaluation *tables.Evaluation, seed uint64) error {
 	group, ctx := errgroup.WithContext(job.Ctx())
 	group.SetLimit(job.Workers())
 	progress := job.Notes.Progress("drawing")

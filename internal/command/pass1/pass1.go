@@ -49,7 +49,7 @@ func pass1(job *cli.Job) error {
 	if err != nil {
 		return err
 	}
-	statistics, err := measuring.Measure(job, source, "the topic "+input, spec, nil)
+	statistics, err := measuring.Measure(job, source, "the topic "+input, spec)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"example.com/strata/internal/cli/drawing"
 	"example.com/strata/internal/cli/runs"
 	"example.com/strata/internal/ui/term"
+	"example.com/strata/stratify"
 	"example.com/strata/topics"
 )
 
@@ -69,8 +70,15 @@ func pass2(job *cli.Job) error {
 	if err != nil {
 		return err
 	}
-	sample, err := d.Draw(statistics, source)
+	plan, err := statistics.Plan(d.Budget)
 	if err != nil {
+		return err
+	}
+	sample, err := plan.Draw(job.FoldCtx(), source, d.Seed, stratify.Run{Workers: job.Workers(), Progress: job.Notes.Progress("pass 2")})
+	if err != nil {
+		return err
+	}
+	if err := d.Write(sample); err != nil {
 		return err
 	}
 	var design bytes.Buffer

@@ -21,30 +21,32 @@ It is held in memory; the input is not.
 Examples:
   strata sample testdata/population.csv -keys District.Name -aggr Number -M 1000 -out sample.csv
   strata sample testdata/population.csv -keys District.Name -aggr Number -target-cv 2% -report report.html`,
-		Flags: cli.WithWorkers(measuring.Flags(), drawing.Flags(), cli.FileFlags()),
-		Action: cli.Action(func(job *cli.Job) error {
-			spec, paths, options := measuring.ReadSpec(job), job.RequiredPaths(), job.RowOptions()
-			d, err := drawing.New(job)
-			if err != nil {
-				return err
-			}
-			files, err := job.OpenFiles(paths, options)
-			if err != nil {
-				return err
-			}
-			if err := stratify.CheckColumns(files.Schema()); err != nil {
-				return err
-			}
-			statistics, err := measuring.Measure(job, files, cli.DescribeFiles(files), spec, &stratify.NextDraw{Budget: d.Budget, Seed: d.Seed})
-			if err != nil {
-				return err
-			}
-			d.Types = files.Types()
-			sample, err := d.Draw(statistics, files)
-			if err != nil {
-				return err
-			}
-			return d.Deliver(sample)
-		}),
+		Flags:  cli.WithWorkers(measuring.Flags(), drawing.Flags(), cli.FileFlags()),
+		Action: cli.Action(sample),
 	}
+}
+
+func sample(job *cli.Job) error {
+	spec, paths, options := measuring.ReadSpec(job), job.RequiredPaths(), job.RowOptions()
+	d, err := drawing.New(job)
+	if err != nil {
+		return err
+	}
+	files, err := job.OpenFiles(paths, options)
+	if err != nil {
+		return err
+	}
+	run, err := measuring.Prepare(job, files, cli.DescribeFiles(files), &spec)
+	if err != nil {
+		return err
+	}
+	spec.NoTypes = !d.NeedsTypes()
+	drawn, err := stratify.Draw(job.FoldCtx(), files, spec, d.Budget, d.Seed, run)
+	if err != nil {
+		return err
+	}
+	if err := d.Write(drawn); err != nil {
+		return err
+	}
+	return d.Deliver(drawn)
 }

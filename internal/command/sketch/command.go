@@ -130,11 +130,11 @@ func build(job *cli.Job) error {
 	if err != nil {
 		return err
 	}
-	query := rows.Query{Workers: job.Workers(), Remote: job.Remote(), Progress: job.Notes.Progress("reading")}
+	query := rows.Query{Workers: job.Workers(), Progress: job.Notes.Progress("reading")}
 	if query.Reject, err = job.Rejecter(); err != nil {
 		return err
 	}
-	table, report, err := sketch.Build(job.Ctx(), source, spec, query)
+	table, report, err := sketch.Build(job.FoldCtx(), source, spec, query)
 	if err != nil {
 		return err
 	}

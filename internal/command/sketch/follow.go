@@ -11,6 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"example.com/strata/internal/base/messages"
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/output"
 	"example.com/strata/internal/ui/term"
@@ -88,7 +89,7 @@ func (f *follower) resume() error {
 		return fmt.Errorf("%s is not a checkpoint of the topic %q", f.checkpoint, topic)
 	}
 	f.job.Notes.Printf("Resuming from %s.", f.checkpoint)
-	f.live, err = sketch.NewLive(f.job.Ctx(), rows.NewMemory(f.position.Schema, 0, nil), f.spec, saved)
+	f.live, err = sketch.NewLive(f.job.Ctx(), messages.NewMemory(f.position.Schema, 0, nil), f.spec, saved)
 	return err
 }
 

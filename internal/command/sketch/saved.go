@@ -11,6 +11,7 @@ import (
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/ui/term"
 	"example.com/strata/rows"
+	"example.com/strata/rows/files"
 	"example.com/strata/sketch"
 )
 
@@ -30,7 +31,7 @@ func LoadFile(path string) (*sketch.Table, json.RawMessage, error) {
 
 // loadRolledUp merges files, by -keys if that is given.
 func loadRolledUp(job *cli.Job, patterns ...string) (*sketch.Table, error) {
-	paths, err := rows.Expand(patterns)
+	paths, err := files.Expand(patterns)
 	if err != nil {
 		return nil, err
 	}

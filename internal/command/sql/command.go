@@ -18,6 +18,7 @@ import (
 	"example.com/strata/internal/sql/pgwire"
 	"example.com/strata/internal/sql/sqlengine"
 	"example.com/strata/internal/sql/sqltext"
+	"example.com/strata/internal/ui/term"
 )
 
 const (
@@ -41,7 +42,7 @@ Examples:
 			&urfave.StringSliceFlag{Name: "topic", Usage: "read a topic, up to its present end, as a table: `NAME=TOPIC`"},
 			&urfave.StringSliceFlag{Name: "sample", Usage: "estimate from what strata sample or pass2 wrote: `NAME=FILE_OR_TOPIC`"},
 			&urfave.BoolFlag{Name: "intervals", Usage: "add the 95% bounds of each estimate selected", DisableDefaultText: true},
-			&urfave.StringFlag{Name: "format", Value: "table", Usage: "print a `table`, csv or json"},
+			&urfave.StringFlag{Name: "format", Value: "table", Usage: "print a `table`, csv or json, or write an arrow stream"},
 			&urfave.IntFlag{Name: "max-memory", Value: 4096, Usage: "use about `MIB` mebibytes for tables and queries, and as much for sketches"},
 			&urfave.StringFlag{Name: "listen", Category: serveCategory, Usage: "speak the PostgreSQL protocol at `ADDRESS`; :PORT is loopback, and any other needs TLS and $" + passwordVariable},
 			&urfave.StringFlag{Name: "listen-cert", Category: serveCategory, Usage: "the server's certificate, a PEM `FILE`"},
@@ -54,9 +55,12 @@ Examples:
 }
 
 func run(job *cli.Job) error {
-	serving, write := job.IsSet("listen"), printers[job.String("format")]
-	if write == nil {
-		job.Refuse("-format takes table, csv or json")
+	serving, format := job.IsSet("listen"), job.String("format")
+	if printers[format] == nil && format != arrowFormat {
+		job.Refuse("-format takes table, csv, json or arrow")
+	}
+	if format == arrowFormat && term.IsTerminal(job.App.Writer) {
+		job.Refuse("-format arrow is not for a terminal; give it a file or a pipe")
 	}
 	if job.NArg() > 1 || serving && job.NArg() > 0 {
 		job.Refuse("give one argument of SQL, in quotes, or -listen")
@@ -84,12 +88,7 @@ func run(job *cli.Job) error {
 		return err
 	}
 	for _, statement := range statements {
-		result, err := engine.Run(job.Ctx(), statement, sqlengine.Mode{Intervals: job.Bool("intervals")})
-		if result != nil {
-			err = write(job.App.Writer, result)
-			result.Close()
-		}
-		if err != nil {
+		if err := answer(job, engine, statement); err != nil {
 			return err
 		}
 	}

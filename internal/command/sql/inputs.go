@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -25,10 +25,13 @@ import (
 type input struct {
 	flag, name, place string
 	options           rows.Options
+	// unused has the names of -type that no input so far has had. All inputs share it.
+	unused map[string]rows.Type
 }
 
 func readInputs(job *cli.Job) (inputs []input) {
 	options := job.RowOptions()
+	unused := maps.Clone(options.Types)
 	for _, flag := range []string{"table", "topic", "sample"} {
 		for _, text := range job.StringSlice(flag) {
 			name, place, _ := strings.Cut(text, "=")
@@ -38,7 +41,7 @@ func readInputs(job *cli.Job) (inputs []input) {
 			if slices.ContainsFunc(inputs, func(other input) bool { return strings.EqualFold(other.name, name) }) {
 				job.Refuse("the name %s is given twice", name)
 			}
-			inputs = append(inputs, input{flag, name, place, options})
+			inputs = append(inputs, input{flag, name, place, options, unused})
 		}
 	}
 	return inputs
@@ -53,6 +56,9 @@ func load(job *cli.Job, engine *sqlengine.Engine, inputs []input) error {
 		if err := add(job, engine); err != nil {
 			return fmt.Errorf("-%s %s: %w", in.flag, in.name, err)
 		}
+	}
+	if len(inputs) > 0 && len(inputs[0].unused) > 0 {
+		return cli.Usagef("-type: no input has the column %q", slices.Min(slices.Collect(maps.Keys(inputs[0].unused))))
 	}
 	return engine.Seal(job.Ctx())
 }
@@ -73,6 +79,19 @@ func (in input) open(job *cli.Job) (rows.Source, error) {
 	return client.Open(job.Ctx(), in.place, topics.Window{}, in.options)
 }
 
+// keepOwnTypes drops those of the given types that are for other inputs.
+func (in input) keepOwnTypes(job *cli.Job, source rows.Source) {
+	rules := &source.Schema().Rules
+	rules.Types = maps.Clone(rules.Types)
+	for name := range rules.Types {
+		if _, err := rows.Find(job.Ctx(), source, []string{name}, job.Workers()); err != nil {
+			delete(rules.Types, name)
+		} else {
+			delete(in.unused, name)
+		}
+	}
+}
+
 func (in input) addTable(job *cli.Job, engine *sqlengine.Engine) error {
 	if in.flag == "table" && isRegular(in.place) {
 		if table, _, err := sketching.LoadFile(in.place); err == nil {
@@ -85,11 +104,12 @@ func (in input) addTable(job *cli.Job, engine *sqlengine.Engine) error {
 	if err != nil {
 		return err
 	}
+	in.keepOwnTypes(job, source)
 	report, notes, err := engine.AddTable(job.Ctx(), in.name, source)
 	if err != nil {
 		return err
 	}
-	if report.Bad > 0 {
+	if report.Bad > 0 || report.Headers > 0 {
 		job.NoteRead("Read", "of "+in.place, report)
 	}
 	if stratify.CheckColumns(source.Schema()) != nil {
@@ -103,8 +123,7 @@ func (in input) addTable(job *cli.Job, engine *sqlengine.Engine) error {
 
 func (in input) addSample(job *cli.Job, engine *sqlengine.Engine) error {
 	open := in.openSampleTopic
-	extensions := []string{".csv", ".jsonl", ".json", ".parquet", ".gz", ".zst"}
-	if isRegular(in.place) || strings.ContainsAny(in.place, `/\`) || slices.Contains(extensions, filepath.Ext(in.place)) {
+	if isRegular(in.place) || strings.ContainsAny(in.place, `/\`) || samplefile.IsFileName(in.place) {
 		open = in.openSampleFile
 	}
 	source, stored, err := open(job)
@@ -115,6 +134,8 @@ func (in input) addSample(job *cli.Job, engine *sqlengine.Engine) error {
 	if err != nil {
 		return err
 	}
+	source.Schema().Rules.Types = in.options.Types
+	in.keepOwnTypes(job, source)
 	return engine.AddSample(job.Ctx(), in.name, source, design)
 }
 

@@ -9,9 +9,14 @@ import (
 	"io"
 	"slices"
 
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"example.com/strata/internal/base/encode"
+	"example.com/strata/internal/cli"
 	"example.com/strata/internal/sql/sqlengine"
 	"example.com/strata/internal/ui/term"
 	"example.com/strata/rows"
+	arrowformat "example.com/strata/rows/arrow"
 )
 
 var printers = map[string]func(io.Writer, *sqlengine.Result) error{"table": printTable, "csv": printCSV, "json": printJSON}
@@ -71,8 +76,8 @@ func printLines(w io.Writer, result *sqlengine.Result, first []byte, appendRow f
 }
 
 func printCSV(w io.Writer, result *sqlengine.Result) error {
-	return printLines(w, result, append(rows.AppendRecord(nil, result.Names), '\n'), func(dst []byte, row []driver.Value) []byte {
-		return rows.AppendRecord(dst, texts(result, row, ""))
+	return printLines(w, result, append(encode.Record(nil, result.Names), '\n'), func(dst []byte, row []driver.Value) []byte {
+		return encode.Record(dst, texts(result, row, ""))
 	})
 }
 
@@ -81,9 +86,37 @@ func printJSON(w io.Writer, result *sqlengine.Result) error {
 	return printLines(w, result, nil, func(dst []byte, row []driver.Value) []byte {
 		opener := byte('{')
 		for i, value := range row {
-			dst = append(append(rows.AppendJSONString(append(dst, opener), names[i]), ':'), sqlengine.JSON(value, result.Types[i])...)
+			dst = append(append(encode.JSONString(append(dst, opener), names[i]), ':'), sqlengine.JSON(value, result.Types[i])...)
 			opener = ','
 		}
 		return append(dst, '}')
 	})
+}
+
+const arrowFormat = "arrow"
+
+// answer runs one statement, and prints its result if it has one.
+func answer(job *cli.Job, engine *sqlengine.Engine, statement string) error {
+	mode := sqlengine.Mode{Intervals: job.Bool("intervals")}
+	if job.String("format") == arrowFormat {
+		return answerInArrow(job, engine, statement, mode)
+	}
+	result, err := engine.Run(job.Ctx(), statement, mode)
+	if result == nil {
+		return err
+	}
+	defer result.Close()
+	return printers[job.String("format")](job.App.Writer, result)
+}
+
+func answerInArrow(job *cli.Job, engine *sqlengine.Engine, statement string, mode sqlengine.Mode) error {
+	var writer arrowformat.Writer
+	err := engine.RunArrow(job.Ctx(), statement, mode, func(schema *arrow.Schema) func(arrow.Record) error {
+		writer = arrowformat.NewStreamWriter(job.App.Writer, schema)
+		return writer.Write
+	})
+	if err != nil || writer == nil {
+		return err
+	}
+	return writer.Close()
 }

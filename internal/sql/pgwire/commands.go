@@ -107,7 +107,7 @@ var catalogQueries = []struct{ sign, answer string }{
 	{"SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname = 'public'", "SELECT 1"},
 	{"SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname", "SELECT 1 WHERE false"},
 	{"format_type(atttypid, atttypmod)", `SELECT table_name, column_name,
-		CASE data_type WHEN 'BIGINT' THEN 'bigint' WHEN 'DOUBLE' THEN 'double precision' WHEN 'BLOB' THEN 'bytea' WHEN 'VARCHAR' THEN 'text' ELSE 'json' END,
+		` + postgresTypes + `,
 		false, NULL::VARCHAR, NULL::VARCHAR, if(data_type = 'VARCHAR', 'C', NULL), if(data_type = 'VARCHAR', 'pg_catalog', NULL)
 		FROM information_schema.columns WHERE table_schema = 'main' ORDER BY table_name, ordinal_position`},
 	{"SELECT pg_catalog.pg_relation_size(", "SELECT 1000"},
@@ -131,3 +131,17 @@ func asQuery(text string) (query string, isQuery bool) {
 	}
 	return translate(text), true
 }
+
+// postgresTypes gives the type of PostgreSQL that reads the text of each of DuckDB's.
+const postgresTypes = `CASE
+	WHEN regexp_matches(data_type, '^(STRUCT|MAP|JSON)|\]$') THEN 'json'
+	WHEN data_type IN ('TINYINT', 'UTINYINT', 'SMALLINT') THEN 'smallint'
+	WHEN data_type IN ('USMALLINT', 'INTEGER') THEN 'integer'
+	WHEN data_type IN ('UINTEGER', 'BIGINT') THEN 'bigint'
+	WHEN data_type IN ('UBIGINT', 'HUGEINT') THEN 'numeric'
+	WHEN starts_with(data_type, 'DECIMAL') THEN replace(data_type, 'DECIMAL', 'numeric')
+	WHEN data_type = 'FLOAT' THEN 'real'
+	WHEN data_type = 'DOUBLE' THEN 'double precision'
+	WHEN data_type = 'BLOB' THEN 'bytea'
+	WHEN data_type IN ('BOOLEAN', 'DATE', 'TIME', 'TIMESTAMP', 'TIMESTAMP WITH TIME ZONE', 'UUID', 'INTERVAL') THEN lower(data_type)
+	ELSE 'text' END`

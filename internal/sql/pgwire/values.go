@@ -174,7 +174,10 @@ func (s *session) fillIn(prepared *statement, values [][]byte, formats []int16) 
 		}
 		if typed {
 			name, isArray := strings.CutPrefix(kind.Name, "_")
-			literal += "::" + name + map[bool]string{true: "[]"}[isArray]
+			literal += "::" + name
+			if isArray {
+				literal += "[]"
+			}
 		}
 		// The space keeps it from joining an E or a quote before it.
 		tokens[i] = " " + literal

@@ -14,12 +14,17 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"regexp"
 	"strings"
 	"sync"
 
 	"github.com/duckdb/duckdb-go/v2"
+
+	"crypto/rand"
+
+	"github.com/duckdb/duckdb-go/v2/mapping"
 
 	"example.com/strata/internal/sql/sqltext"
 )
@@ -38,10 +43,14 @@ type Engine struct {
 	options   Options
 	connector *duckdb.Connector
 	db        *sql.DB
-	spill     string
+	// database is the connector's, for the C interface.
+	database mapping.Database
+	spill    string
 
 	// columns has the columns of each plain table, by its name in lower case.
 	columns map[string][]string
+	// doubts has those of each table and view, by its name in lower case.
+	doubts  map[string]doubts
 	samples []*sample
 	usage   usage
 	// aggregates has the names of all functions that aggregate.
@@ -50,12 +59,11 @@ type Engine struct {
 
 // New returns an engine without tables.
 func New(ctx context.Context, options Options) (e *Engine, err error) {
-	e = &Engine{options: options, columns: map[string][]string{}}
+	e = &Engine{options: options, columns: map[string][]string{}, doubts: map[string]doubts{}}
 	e.aggregates = sync.OnceValues(e.listAggregates)
-	if e.connector, err = duckdb.NewConnector("?autoinstall_known_extensions=false&autoload_known_extensions=false", nil); err != nil {
+	if err := e.openDatabase(); err != nil {
 		return nil, err
 	}
-	e.db = sql.OpenDB(e.connector)
 	if e.spill, err = os.MkdirTemp("", "strata-sql-"); err == nil {
 		err = e.exec(ctx, "SET threads = %d; SET memory_limit = '%dB'; SET temp_directory = %s; CREATE SCHEMA strata",
 			options.Workers, options.MemoryBytes, sqltext.Literal(e.spill))
@@ -73,6 +81,29 @@ func New(ctx context.Context, options Options) (e *Engine, err error) {
 	return e, nil
 }
 
+// openDatabase opens a database in memory twice: for the driver, and for the C interface. The
+// driver's cache of instances gives both the same one, by its name and its settings.
+func (e *Engine) openDatabase() (err error) {
+	name := ":memory:" + rand.Text()
+	settings := url.Values{"duckdb_api": {"go"}, "autoinstall_known_extensions": {"false"}, "autoload_known_extensions": {"false"}}
+	var config mapping.Config
+	mapping.CreateConfig(&config)
+	defer mapping.DestroyConfig(&config)
+	for setting := range settings {
+		mapping.SetConfig(config, setting, settings.Get(setting))
+	}
+	var message string
+	if mapping.GetOrCreateFromCache(duckdb.GetInstanceCache(), name, &e.database, config, &message) == mapping.StateError {
+		return errors.New(message)
+	}
+	if e.connector, err = duckdb.NewConnector(name+"?"+settings.Encode(), nil); err != nil {
+		mapping.Close(&e.database)
+		return err
+	}
+	e.db = sql.OpenDB(e.connector)
+	return nil
+}
+
 func (e *Engine) exec(ctx context.Context, format string, args ...any) error {
 	_, err := e.db.ExecContext(ctx, fmt.Sprintf(format, args...))
 	return err
@@ -86,6 +117,7 @@ func (e *Engine) Seal(ctx context.Context) error {
 // Close frees the database.
 func (e *Engine) Close() {
 	_ = e.db.Close()
+	mapping.Close(&e.database)
 	_ = os.RemoveAll(e.spill)
 }
 
@@ -140,7 +172,11 @@ func (e *Engine) Run(ctx context.Context, statement string, mode Mode) (*Result,
 	if err != nil {
 		return nil, err
 	}
-	return nil, e.exec(ctx, "CREATE %s%s %s AS %s", parts[1], parts[2], parts[3], query)
+	if err := e.exec(ctx, "CREATE %s%s %s AS %s", parts[1], parts[2], parts[3], query.text); err != nil {
+		return nil, query.explain(ctx, err)
+	}
+	e.doubts[strings.ToLower(strings.Trim(parts[3], `"`))] = query.doubts
+	return nil, nil
 }
 
 // Describe returns a query's result without rows.
@@ -158,10 +194,10 @@ func (e *Engine) query(ctx context.Context, statement string, mode Mode, format 
 	if err != nil {
 		return nil, err
 	}
-	rows, err := conn.(driver.QueryerContext).QueryContext(ctx, fmt.Sprintf(format, query), nil)
+	rows, err := conn.(driver.QueryerContext).QueryContext(ctx, fmt.Sprintf(format, query.text), nil)
 	if err != nil {
 		_ = conn.Close()
-		return nil, explain(ctx, err)
+		return nil, query.explain(ctx, err)
 	}
 	r := &Result{Names: rows.Columns(), rows: rows, conn: conn}
 	for i := range r.Names {
@@ -191,7 +227,7 @@ func (e *Engine) ParameterTypes(ctx context.Context, statement string) (types []
 		return nil, err
 	}
 	defer func() { _ = conn.Close() }()
-	prepared, err := conn.Prepare(query)
+	prepared, err := conn.Prepare(query.text)
 	if err != nil {
 		return nil, explain(ctx, err)
 	}

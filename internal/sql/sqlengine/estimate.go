@@ -18,7 +18,10 @@ func (r *rewriter) sampleOf(table node) int {
 }
 
 func (r *rewriter) refuseLeftovers(n node) {
-	if at := r.sampleOf(n); at >= 0 {
+	if at := r.sampleOf(n); at >= 0 && r.samples[at].isWhole() && !r.mode.NoEstimates {
+		name := r.samples[at].name
+		r.substitute(n, cmp.Or(text(n, "alias"), name), "FROM "+sqltext.Name(name+rowsSuffix))
+	} else if at >= 0 {
 		r.fail("the sample %s gives estimates only as the one table of a SELECT; join or nest that SELECT's result, or use %[1]s%s and weigh by _weight", r.samples[at].name, rowsSuffix)
 	}
 }
@@ -56,12 +59,15 @@ func (r *rewriter) estimate(query node) {
 	for _, item := range items {
 		if item := item.(node); e.hasAggregate(item) && r.err == nil {
 			item["alias"] = e.nameOf(item)
-			if r.mode.Intervals && fmt.Sprintf("%p", query) == fmt.Sprintf("%p", r.root) && e.risesWithEstimate(item) {
+			if r.mode.Intervals && isSameNode(query, r.root) && e.risesWithEstimate(item) {
 				query["select_list"] = append(list(query, "select_list"), e.bound(item, low, "_low"), e.bound(item, high, "_high"))
 			}
 		}
 	}
-	e.replaceAggregates([]any{items, query["having"], query["qualify"], query["modifiers"]}, value)
+	if e.sample.isWhole() {
+		return // Its aggregates are exact as they stand.
+	}
+	e.replaceAggregates([]any{items, query["having"], query["qualify"], query["modifiers"]}, centre)
 	if e.count == 0 {
 		r.fail("a query on the sample %s needs SUM, COUNT or AVG; its rows are in %[1]s%s", name, rowsSuffix)
 	}
@@ -103,7 +109,9 @@ func (e *estimation) risesWithEstimate(item node) bool {
 func (e *estimation) bound(item node, which part, suffix string) node {
 	copied := clone(item).(node)
 	copied["alias"] = text(item, "alias") + suffix
-	e.replaceAggregates(copied, which)
+	if !e.sample.isWhole() {
+		e.replaceAggregates(copied, which)
+	}
 	return copied
 }
 
@@ -181,7 +189,7 @@ func (e *estimation) replaceAggregate(call node, which part) {
 		r.whole = 1
 	}
 	estimate := e.expression(fmt.Sprintf("%s(%d, %s, %s)", estimateFunction, r.code(), rowColumn, argument), args...)
-	if estimate["filter"] = call["filter"]; statistic == stats.Count && which == value {
+	if estimate["filter"] = call["filter"]; statistic == stats.Count && which == centre {
 		estimate = e.expression("coalesce(__0, 0)", estimate)
 	}
 	replace(call, estimate)

@@ -17,7 +17,7 @@ const (
 type part int
 
 const (
-	value part = iota
+	centre part = iota
 	low
 	high
 )
@@ -73,5 +73,5 @@ func (e *estimator) result() (any, error) {
 	} else {
 		estimate = s.estimator.Estimate(r.statistic, r.column, e.observations)
 	}
-	return [...]float64{value: estimate.Value, low: estimate.Low, high: estimate.High}[r.part], nil
+	return [...]float64{centre: estimate.Value, low: estimate.Low, high: estimate.High}[r.part], nil
 }

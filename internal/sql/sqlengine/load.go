@@ -12,88 +12,104 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
+	"example.com/strata/internal/base/table"
+	"example.com/strata/internal/base/value"
 	"example.com/strata/internal/sql/sqltext"
 	"example.com/strata/rows"
 	"example.com/strata/sketch"
 )
 
-// exactNumber is the type of a column that Strata wrote itself, to which no user's rule applies.
-const exactNumber rows.Type = -1
-
-var sqlTypes = map[rows.Type]string{
-	rows.TextType: "VARCHAR", rows.JSONArrayType: "VARCHAR", rows.IntegerType: "BIGINT", rows.NumberType: "DOUBLE", exactNumber: "DOUBLE",
-}
-
-// AddTable reads a source into a table. It returns notes on columns that look like numbers but
-// stay text, because their convention is unclear.
+// AddTable reads a source into a table. It returns notes on the columns whose type is in doubt.
 func (e *Engine) AddTable(ctx context.Context, name string, source rows.Source) (report *rows.Report, notes []string, err error) {
-	types, err := rows.InferTypes(ctx, source, e.usage.wants, e.options.Workers)
+	types, err := e.typesOf(ctx, source)
 	if err != nil {
 		return nil, nil, err
 	}
-	if report, notes, err = e.load(ctx, "main", name, source, types, nil); err != nil {
+	if report, err = e.load(ctx, "main", name, source, types); err != nil {
 		return nil, nil, err
 	}
 	var columns []string
-	for column, name := range source.Schema().Names() {
-		if types[column] != rows.UnreadType {
-			columns = append(columns, name)
+	names := source.Schema().Names()
+	for column, kind := range types {
+		if kind.Kind != "" {
+			columns = append(columns, names[column])
+		}
+		if kind.Unclear {
+			notes = append(notes, fmt.Sprintf("%s.%s is text, since %s; -decimal gives the mark", name, names[column], kind.Stray))
+		}
+		if kind.Merges != "" {
+			notes = append(notes, fmt.Sprintf("%s.%s is read as a %s, in which %s; -type decides", name, names[column], kind.Type, kind.Merges))
 		}
 	}
-	return report, notes, e.publish(ctx, name, columns)
+	return report, notes, e.publish(ctx, name, columns, doubtsOf(names, types))
+}
+
+// typesOf gives a type to the columns that the statements can see, or else to the first.
+func (e *Engine) typesOf(ctx context.Context, source rows.Source) ([]table.ColumnType, error) {
+	types, err := table.Types(ctx, source, rows.Query{Workers: e.options.Workers, Infer: e.usage.wants})
+	if err == nil && len(types) > 0 && !slices.ContainsFunc(types, func(t table.ColumnType) bool { return t.Kind != "" }) {
+		types[0].Type = value.TextType
+	}
+	return types, err
 }
 
 // publish gives a table its twin. The rewriting narrows that to the columns that a query selects.
-func (e *Engine) publish(ctx context.Context, name string, columns []string) error {
-	e.columns[strings.ToLower(name)] = columns
+func (e *Engine) publish(ctx context.Context, name string, columns []string, doubtful doubts) error {
+	e.columns[strings.ToLower(name)], e.doubts[strings.ToLower(name)] = columns, doubtful
 	return e.exec(ctx, "CREATE VIEW %s AS SELECT *, count(*) AS %s FROM %s GROUP BY ALL", sqltext.Name(name+groupedSuffix), countColumn, sqltext.Name(name))
 }
 
-// load keeps the rows in order, so that DuckDB's rowid is their position. known has the
-// conventions of the columns that an earlier pass has read.
-func (e *Engine) load(ctx context.Context, schema, name string, source rows.Source, types []rows.Type, known map[int]rows.Convention) (*rows.Report, []string, error) {
-	query, names := rows.Query{Workers: 1, Conventions: []rows.Convention{}}, source.Schema().Names()
-	var notes, definitions []string
+// load makes a table of the columns that have a type, with the rows in their order.
+func (e *Engine) load(ctx context.Context, schema, name string, source rows.Source, types []table.ColumnType) (*rows.Report, error) {
+	query, names := rows.Query{Types: slices.Clone(types)}, source.Schema().Names()
+	var definitions []string
 	for column, kind := range types {
-		if kind == rows.UnreadType {
-			continue
+		if kind.Kind != "" {
+			query.Typed, query.Types[column].Type = append(query.Typed, column), loadable(kind.Type)
+			definitions = append(definitions, sqltext.Name(names[column])+" "+sqlType(&query.Types[column].Type))
 		}
-		convention, isKnown := known[column]
-		if kind == rows.NumberType && !isKnown {
-			report, err := rows.Scan(ctx, source, rows.Query{Numbers: []int{column}, Workers: e.options.Workers})
-			if err == nil {
-				convention = report.Conventions[0]
-			} else {
-				notes, types[column] = append(notes, fmt.Sprintf("%s.%s is text, since %v", name, names[column], err)), rows.TextType
-			}
-		}
-		if types[column] == rows.NumberType {
-			query.Numbers, query.Conventions = append(query.Numbers, column), append(query.Conventions, convention)
-		} else {
-			query.Text = append(query.Text, column)
-		}
-		definitions = append(definitions, sqltext.Name(names[column])+" "+sqlTypes[types[column]])
 	}
-	table := schema + "." + sqltext.Name(name)
-	if err := e.exec(ctx, "CREATE TABLE %s (%s)", table, strings.Join(definitions, ", ")); err != nil {
-		return nil, nil, err
+	qualified := schema + "." + sqltext.Name(name)
+	if err := e.exec(ctx, "CREATE TABLE %s (%s)", qualified, strings.Join(definitions, ", ")); err != nil {
+		return nil, err
 	}
-	report, err := e.appendAll(ctx, schema, name, source, types, query)
+	report, err := e.appendAll(ctx, schema, name, source, query)
 	for column := 0; column < len(types) && err == nil; column++ {
-		if types[column] == rows.JSONArrayType {
-			err = e.parseArrays(ctx, table, sqltext.Name(names[column]))
+		if types[column].Arrays {
+			err = e.parseArrays(ctx, qualified, sqltext.Name(names[column]), source.Schema().Rules)
 		}
 	}
-	return report, notes, err
+	return report, err
 }
 
-func (e *Engine) parseArrays(ctx context.Context, table, column string) error {
-	var structure string
-	if err := e.db.QueryRowContext(ctx, fmt.Sprintf("SELECT json_group_structure(%s::JSON)::VARCHAR FROM %s", column, table)).Scan(&structure); err != nil {
+// parseArrays makes lists of a column of text, if all of its values are JSON arrays or missing.
+func (e *Engine) parseArrays(ctx context.Context, table, column string, rules rows.Rules) error {
+	isArray := fmt.Sprintf("starts_with(%s, '[') AND json_valid(%[1]s)", column)
+	others, err := e.db.QueryContext(ctx, fmt.Sprintf("SELECT DISTINCT %s FROM %s WHERE NOT (%s)", column, table, isArray))
+	if err != nil {
 		return err
 	}
+	defer others.Close()
+	for others.Next() {
+		var text string
+		if err := others.Scan(&text); err != nil || !rules.IsMissing([]byte(text)) {
+			return err
+		}
+	}
+	if err := others.Err(); err != nil {
+		return err
+	}
+	arrays := fmt.Sprintf("CASE WHEN %s THEN %s END", isArray, column)
+	var structure string
+	query := fmt.Sprintf(`SELECT coalesce(json_group_structure((%s)::JSON)::VARCHAR, '"NULL"') FROM %s`, arrays, table)
+	if err := e.db.QueryRowContext(ctx, query).Scan(&structure); err != nil {
+		return err
+	}
+	if structure == `"NULL"` {
+		structure = `["NULL"]`
+	}
 	structure = strings.NewReplacer(`"UBIGINT"`, `"BIGINT"`, `"NULL"`, `"VARCHAR"`).Replace(structure)
-	return e.exec(ctx, "CREATE OR REPLACE TABLE %s AS SELECT * REPLACE (from_json(%s, %s) AS %[2]s) FROM %[1]s", table, column, sqltext.Literal(structure))
+	return e.exec(ctx, "CREATE OR REPLACE TABLE %s AS SELECT * REPLACE (from_json(%s, %s) AS %s) FROM %[1]s", table, arrays, sqltext.Literal(structure), column)
 }
 
 // AddSketches makes a table of saved sketches: the keys, count, and a BLOB for each sketch.
@@ -130,5 +146,5 @@ func (e *Engine) AddSketches(ctx context.Context, name string, table *sketch.Tab
 		}
 		err = cmp.Or(err, writer.AppendRow(row...))
 	}
-	return cmp.Or(err, writer.Close(), e.publish(ctx, name, columns))
+	return cmp.Or(err, writer.Close(), e.publish(ctx, name, columns, nil))
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"example.com/strata/internal/sql/sqltext"
 	"example.com/strata/rows"
@@ -27,49 +28,23 @@ type sample struct {
 	estimator *stats.Sample
 }
 
+// isWhole reports that the sample has every row, and so is the table itself.
+func (s *sample) isWhole() bool { return int64(len(s.strata)) == s.design.Report.Rows }
+
 var errOtherDesign = errors.New("the sample does not fit its design: rows were changed, or the design is another sample's")
 
 // AddSample reads a sample that was drawn by design. Queries on name give estimates.
 func (e *Engine) AddSample(ctx context.Context, name string, source rows.Source, design *stratify.Design) error {
-	schema := source.Schema()
-	schema.Hint, schema.Rules.Missing = design.Schema.Hint, design.Schema.Rules.Missing
-	if schema.Format == rows.CSV {
-		schema.Rules.Decimal = design.Schema.Rules.Decimal
-	}
-	types, err := rows.InferTypes(ctx, source, nil, e.options.Workers)
+	types, err := e.sampleTypes(ctx, source, design)
 	if err != nil {
 		return err
 	}
-	s := &sample{name: name, design: design, columns: schema.Names()}
-	if !slices.Equal(s.columns, design.SampleSchema().Names()) {
-		return errOtherDesign
-	}
-	copy(types[len(types)-len(stratify.SampleColumns):], []rows.Type{exactNumber, exactNumber, exactNumber})
-	for k, key := range design.Spec.Keys {
-		// As numbers, 1.0 and 1, or NA and the empty key, would be one group.
-		if slices.ContainsFunc(design.Strata, func(stratum stratify.Stratum) bool {
-			value := []byte(stratum.Key.Values()[k])
-			_, isInteger := rows.ParseInteger(value)
-			return len(value) > 0 && (!isInteger || schema.Rules.IsMissing(value))
-		}) {
-			types[slices.Index(s.columns, key)] = rows.TextType
-		}
-	}
-	known := map[int]rows.Convention{}
-	for j, aggregate := range design.Spec.Aggregates {
-		column := slices.Index(s.columns, aggregate.Column)
-		if known[column] = design.Report.Conventions[j]; schema.Format != rows.CSV {
-			known[column] = rows.Convention{Decimal: "."}
-		}
-		if types[column] != rows.IntegerType {
-			types[column] = rows.NumberType
-		}
-	}
-	if _, _, err := e.load(ctx, "strata", name, source, types, known); err != nil {
+	s := &sample{name: name, design: design, columns: source.Schema().Names()}
+	if _, err := e.load(ctx, "strata", name, source, types); err != nil {
 		return err
 	}
 	table := "strata." + sqltext.Name(name)
-	err = e.exec(ctx, "CREATE OR REPLACE TABLE %s AS SELECT * REPLACE (_stratum::BIGINT AS _stratum, _stratum_rows::BIGINT AS _stratum_rows), row_number() OVER () - 1 AS %s FROM %[1]s", table, rowColumn)
+	err = e.exec(ctx, "CREATE OR REPLACE TABLE %s AS SELECT *, row_number() OVER () - 1 AS %s FROM %[1]s", table, rowColumn)
 	if err == nil {
 		err = e.prepareEstimates(ctx, s, table)
 	}
@@ -83,7 +58,8 @@ func (e *Engine) AddSample(ctx context.Context, name string, source rows.Source,
 		return err
 	}
 	e.samples = append(e.samples, s)
-	return e.publish(ctx, name+rowsSuffix, s.columns)
+	e.doubts[strings.ToLower(name)] = doubtsOf(s.columns, types)
+	return e.publish(ctx, name+rowsSuffix, s.columns, e.doubts[strings.ToLower(name)])
 }
 
 // foldKeys gives all rows of a stratum the spelling that the design has for it.

@@ -154,9 +154,9 @@ func (e *Engine) registerFunctions(ctx context.Context) error {
 	for name, forms := range scalarFunctions() {
 		err = cmp.Or(err, duckdb.RegisterScalarUDFSet(conn, name, forms...))
 	}
-	return cmp.Or(err, conn.Raw(func(raw any) (err error) {
+	return cmp.Or(err, e.withConnection(func(connection mapping.Connection) (err error) {
 		for name, forms := range e.aggregateFunctions() {
-			err = cmp.Or(err, registerAggregate(rawConnection(raw.(*duckdb.Conn)), name, forms...))
+			err = cmp.Or(err, registerAggregate(connection, name, forms...))
 		}
 		return err
 	}))

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -151,4 +152,9 @@ func (e *Engine) format(ctx context.Context, statement node) (query string, err 
 		err = e.db.QueryRowContext(ctx, "SELECT json_deserialize_sql(?::VARCHAR::JSON)", string(serialized)).Scan(&query)
 	}
 	return query, err
+}
+
+// isSameNode tells a node from an equal one elsewhere in the tree.
+func isSameNode(a, b node) bool {
+	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
 }

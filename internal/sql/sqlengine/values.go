@@ -11,7 +11,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
-	"example.com/strata/rows"
+	"example.com/strata/internal/base/encode"
 )
 
 // Text writes a value of a result whose column has that type. Null is empty, a BLOB is base64,
@@ -23,7 +23,7 @@ func Text(value any, kind string) string {
 	case string:
 		return v
 	case float64:
-		return string(rows.AppendFloat(nil, v, 64))
+		return string(encode.Float(nil, v, 64))
 	case []byte:
 		if kind == "UUID" {
 			return (*duckdb.UUID)(v).String()
@@ -47,7 +47,7 @@ func Text(value any, kind string) string {
 func JSON(value any, kind string) []byte {
 	encoded, err := json.Marshal(jsonValue(value, kind))
 	if err != nil {
-		return rows.AppendJSONString(nil, fmt.Sprint(value))
+		return encode.JSONString(nil, fmt.Sprint(value))
 	}
 	return encoded
 }

@@ -7,6 +7,7 @@ import (
 	"example.com/strata/internal/ui/term"
 	"example.com/strata/stats"
 	"example.com/strata/stratify"
+	"example.com/strata/stratify/evaluate"
 )
 
 // Uniform stands in an [Entry] for a sample that ignores the strata.
@@ -15,7 +16,7 @@ const Uniform stratify.Method = "uniform"
 // An Evaluation is the scores of several kinds of sample.
 type Evaluation struct {
 	Trials  int
-	Filter  *stratify.Filter
+	Filter  *evaluate.Filter
 	Entries []Entry
 }
 
@@ -23,14 +24,14 @@ type Evaluation struct {
 type Entry struct {
 	Method stratify.Method
 	Draw   stats.Draw
-	Scores []stratify.Score
+	Scores []evaluate.Score
 }
 
 // Describe says what was compared, and what the table's columns mean.
 func (e *Evaluation) Describe(plan *stratify.Plan) string {
 	where, judged := "", ""
 	if e.Filter != nil {
-		where, judged = " where "+e.Filter.String(), fmt.Sprintf(" with %d or more matching rows", stratify.CoverageRows)
+		where, judged = " where "+e.Filter.String(), fmt.Sprintf(" with %d or more matching rows", evaluate.CoverageRows)
 	}
 	return fmt.Sprintf("Compared group averages%s in %s of %s each with the exact ones. Errors are relative to a group's mean |x|; "+
 		"missed groups had no value in a sample; coverage is that of the 95%% intervals%s, and width how much wider they are than it needs.",

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/strata/internal/base/keys"
 	"example.com/strata/internal/ui/term"
 	"example.com/strata/stats"
 	"example.com/strata/stratify"
@@ -23,9 +22,7 @@ func Statistics(s *stratify.Statistics) term.Table {
 	}
 	return term.Table{Header: append(header, "γi"), Labels: len(s.Spec.Keys), Len: len(s.Strata), Row: func(cells []string, c int) []string {
 		stratum := &s.Strata[c]
-		for value := range keys.Each(string(stratum.Key)) {
-			cells = append(cells, term.Key(value))
-		}
+		cells = appendKey(cells, s, stratum.Key)
 		cells = append(cells, strconv.FormatInt(stratum.Rows, 10))
 		for j := range s.Spec.Aggregates {
 			if values := stratum.Aggregate(j); values.Count > 0 {
@@ -98,12 +95,20 @@ func Worst(f *stratify.Forecast, most int) (groups []int) {
 }
 
 // KeyCells shows a group's key.
-func KeyCells(g *stratify.Grouping, group int) (cells []string) {
+func KeyCells(g *stratify.Grouping, group int) []string {
 	if len(g.Columns) == 0 {
 		return []string{"all rows"}
 	}
-	for _, value := range g.Key(group).Values() {
-		cells = append(cells, term.Key(value))
+	return appendKey(nil, g.Statistics, g.Key(group))
+}
+
+func appendKey(cells []string, s *stratify.Statistics, key stratify.Key) []string {
+	for column, text := range key.Values() {
+		if text == "" && s.IsNull(key, column) {
+			cells = append(cells, "NULL")
+		} else {
+			cells = append(cells, term.Key(text))
+		}
 	}
 	return cells
 }

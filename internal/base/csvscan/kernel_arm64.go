@@ -1,0 +1,10 @@
+//go:build !purego
+
+package csvscan
+
+func vectorKernels() []Kernel {
+	return []Kernel{{"neon", classifyNEON, nil, flattenPortable, nil, nil}}
+}
+
+//go:noescape
+func classifyNEON(data []byte, delimiter byte, masks *strip) bool

@@ -1,0 +1,111 @@
+package infer
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"example.com/strata/internal/base/number"
+)
+
+// Known returns how many cells, from the first, surely show nothing new. It is the quick twin of
+// [shapeOf] for the commonest forms, and reads eight bytes at a time.
+func (p *Profile) Known(data []byte, spans []number.Span, rules *Rules) int {
+	switch data, forms := data[:cap(data)], p.Seen.Forms; {
+	case rules.MissingNumbers:
+	case forms&fraction != 0:
+		return knownFractions(data, spans, p.Seen, rules.Mark)
+	case forms&integer != 0:
+		return knownIntegers(data, spans)
+	case forms&date != 0:
+		return knownDates(data, spans)
+	}
+	return 0
+}
+
+const eachByte = 0x0101010101010101
+
+// notDigits sets the high bit of each of the eight bytes at an offset that is no digit.
+func notDigits(data []byte, at uint32) uint64 {
+	word := binary.LittleEndian.Uint64(data[at:at+8]) ^ '0'*eachByte
+	return (word&(0x7f*eachByte) + 0x76*eachByte | word) & (0x80 * eachByte)
+}
+
+// digitsAt counts the digits at an offset, up to 16. They may run on beyond a cell.
+func digitsAt(data []byte, at uint32) uint32 {
+	if others := notDigits(data, at); others != 0 {
+		return uint32(bits.TrailingZeros64(others)) / 8
+	}
+	return 8 + uint32(bits.TrailingZeros64(notDigits(data, at+8)))/8
+}
+
+func afterSign(data []byte, at uint32) uint32 {
+	if data[at] == '-' {
+		at++
+	}
+	return at
+}
+
+func knownIntegers(data []byte, spans []number.Span) int {
+	for i, span := range spans {
+		if span.Begin == span.End {
+			continue
+		}
+		begin := afterSign(data, span.Begin)
+		size := span.End - begin
+		if size-1 >= floatDigits || digitsAt(data, begin) < size || span.End-span.Begin > 1 && data[begin] == '0' {
+			return i
+		}
+	}
+	return len(spans)
+}
+
+func knownFractions(data []byte, spans []number.Span, seen shape, mark byte) int {
+	for i, span := range spans {
+		if span.Begin == span.End {
+			continue
+		}
+		begin := afterSign(data, span.Begin)
+		whole := digitsAt(data, begin)
+		point := begin + whole
+		if point == span.End && seen.Forms&integer != 0 && whole-1 < floatDigits && data[begin] != '0' {
+			continue
+		}
+		scale := span.End - point - 1
+		if whole-1 >= floatDigits || scale-1 >= 16 || data[point] != mark || digitsAt(data, point+1) < scale || whole > 1 && data[begin] == '0' {
+			return i
+		}
+		known := seen.Scales
+		if data[span.End-1] == '0' {
+			known = seen.Padded
+		}
+		if known>>scale&1 == 0 {
+			return i
+		}
+	}
+	return len(spans)
+}
+
+// lastSureDay has the last day of each month in any year.
+var lastSureDay = [256]byte{1: 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+
+// knownDates passes the dates of the years 1900 to 2099, but for leap days.
+func knownDates(data []byte, spans []number.Span) int {
+	const (
+		template = 0x2d30302d30303030 // 0000-00-
+		// Adding this sets the high bit of a digit above 9, and of a dash that is none.
+		overflow             = 0x7f76767f76767676
+		years1900, years2000 = 0x0901, 0x0002
+	)
+	for i, span := range spans {
+		text := (*[10]byte)(data[span.Begin:])
+		start := binary.LittleEndian.Uint64(text[:]) ^ template
+		tens, ones := uint(text[8]^'0'), uint(text[9]^'0')
+		month := 10*(start>>40&0xff) + start>>48&0xff
+		isDate := span.End-span.Begin == uint32(len(text)) && (start+overflow|start)&(0x80*eachByte) == 0 &&
+			(uint16(start) == years2000 || uint16(start) == years1900) && ones <= 9 && 10*tens+ones-1 < uint(lastSureDay[byte(month)])
+		if !isDate && span.Begin != span.End {
+			return i
+		}
+	}
+	return len(spans)
+}

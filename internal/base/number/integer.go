@@ -1,0 +1,28 @@
+package number
+
+import "strconv"
+
+// ParseInteger reads an int64 written in the plainest way: no plus sign, space or leading zero.
+func ParseInteger(text []byte) (value int64, ok bool) {
+	digits := text
+	if len(text) > 1 && text[0] == '-' {
+		digits = text[1:]
+	}
+	if len(digits) == 0 || digits[0] == '0' && len(text) > 1 {
+		return 0, false
+	}
+	for _, c := range digits {
+		if c-'0' > 9 {
+			return 0, false
+		}
+		value = 10*value + int64(c-'0')
+	}
+	if len(digits) > 18 {
+		value, err := strconv.ParseInt(string(text), 10, 64)
+		return value, err == nil
+	}
+	if len(digits) < len(text) {
+		value = -value
+	}
+	return value, true
+}

@@ -1,0 +1,160 @@
+package table
+
+import (
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"example.com/strata/internal/base/fault"
+)
+
+// A batcher builds one worker's batches.
+type batcher struct {
+	feed   *Feed
+	schema *arrow.Schema
+	texts  []*textColumn
+	// eager is numbers, unless the fold leaves them out of its batches.
+	numbers, eager []*numberColumn
+	typed, checked []*typedColumn
+	key            *textColumn
+
+	arrays []arrow.Array
+	// full serves every full batch without nulls, since their buffers are the same.
+	full    arrow.Record
+	batch   Batch
+	spans   []Span
+	dropped []bool
+	kept    []int32
+}
+
+func (b *batcher) init(feed *Feed) {
+	query, schema, names := feed.Query(), feed.schema, feed.schema.Names()
+	var fields []arrow.Field
+	for _, column := range query.Text {
+		fields = append(fields, arrow.Field{Name: names[column], Type: arrow.BinaryTypes.String})
+		b.texts = append(b.texts, newTextColumn(column))
+	}
+	for i, column := range query.Numbers {
+		b.numbers = append(b.numbers, newNumberColumn(schema, query, i, names[column]))
+	}
+	if !query.Sparse {
+		b.eager = b.numbers
+		for _, c := range query.checks {
+			b.checked = append(b.checked, newTypedColumn(schema, c.column, names[c.column], c.ColumnType))
+		}
+	}
+	for _, column := range b.eager {
+		fields = append(fields, arrow.Field{Name: column.name, Type: arrow.PrimitiveTypes.Float64, Nullable: true})
+	}
+	for _, column := range query.Typed {
+		typed := newTypedColumn(schema, column, names[column], query.Types[column])
+		fields = append(fields, typed.field)
+		b.typed = append(b.typed, typed)
+	}
+	if len(query.Key) > 0 {
+		b.key = newTextColumn(query.Key...)
+		b.key.marksEmptyText = query.EmptyKeys && schema.Declared
+		fields = append(fields, arrow.Field{Name: "key", Type: arrow.BinaryTypes.Binary})
+	}
+	b.feed, b.schema = feed, arrow.NewSchema(fields, nil)
+	b.spans, b.dropped = make([]Span, BatchRows), make([]bool, BatchRows)
+	b.batch = Batch{batcher: b, positions: make([]int64, BatchRows)}
+}
+
+func (b *batcher) build(frame *Frame, from, count int) (*Batch, error) {
+	b.batch.rows = selection{frame: frame, from: from, count: count}
+	rows := &b.batch.rows
+	rows.kept = b.dropBadRows(rows)
+	isFull := rows.len() == BatchRows && len(b.typed) == 0
+	for _, column := range b.eager {
+		keep(column.values[:count], rows.kept)
+		isFull = isFull && !column.anyMissing
+	}
+	for _, column := range b.texts {
+		if err := b.readText(column, rows); err != nil {
+			return nil, err
+		}
+	}
+	if b.key != nil {
+		if err := b.readText(b.key, rows); err != nil {
+			return nil, err
+		}
+	}
+	if isFull && b.full != nil {
+		b.batch.Record = b.full
+		return &b.batch, nil
+	}
+	var err error
+	b.batch.Record, err = b.newRecord(rows)
+	if isFull {
+		b.full = b.batch.Record
+	}
+	return &b.batch, err
+}
+
+func (b *batcher) readText(column *textColumn, rows *selection) error {
+	moved, err := column.read(rows)
+	if err != nil {
+		return b.feed.ErrorAt(rows.frame.Base, err)
+	}
+	if moved {
+		b.full = nil
+	}
+	return nil
+}
+
+func (b *batcher) newRecord(rows *selection) (arrow.Record, error) {
+	length := rows.len()
+	b.arrays = b.arrays[:0]
+	for _, column := range b.texts {
+		b.arrays = append(b.arrays, column.array(arrow.BinaryTypes.String, length))
+	}
+	for _, column := range b.eager {
+		b.arrays = append(b.arrays, column.array(column.values[:length]))
+	}
+	for _, column := range b.typed {
+		var err error
+		values := column.read(rows, b.spans, func(row int, why flaw) {
+			if err == nil {
+				err = b.feed.ErrorAt(rows.frame.place(row).Offset, fault.New(fault.Types, "%s", why.reason))
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+		b.arrays = append(b.arrays, values)
+	}
+	if b.key != nil {
+		b.arrays = append(b.arrays, b.key.array(arrow.BinaryTypes.Binary, length))
+	}
+	return array.NewRecord(b.schema, b.arrays, int64(length)), nil
+}
+
+// dropBadRows parses the numbers and checks the given types. It returns the rows to keep, or nil for all.
+func (b *batcher) dropBadRows(rows *selection) []int32 {
+	anyDropped := false
+	drop := func(row int, why flaw) {
+		if !b.dropped[row-rows.from] {
+			b.dropped[row-rows.from], anyDropped = true, true
+			b.feed.rejectRow(rows.frame, row, why)
+		}
+	}
+	for _, column := range b.eager {
+		column.read(rows, b.spans, drop)
+	}
+	for _, column := range b.checked {
+		column.read(rows, b.spans, drop)
+	}
+	if !anyDropped {
+		return nil
+	}
+	b.kept = slices.Grow(b.kept[:0], BatchRows)
+	for row, dropped := range b.dropped[:rows.count] {
+		if !dropped {
+			b.kept = append(b.kept, int32(row))
+		}
+	}
+	clear(b.dropped)
+	return b.kept
+}

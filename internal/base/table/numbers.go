@@ -1,0 +1,163 @@
+package table
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"example.com/strata/internal/base/encode"
+	"example.com/strata/internal/base/fault"
+	"example.com/strata/internal/base/number"
+)
+
+// A numberColumn parses one column for one worker, and gathers evidence of its convention.
+type numberColumn struct {
+	column int
+	name   string
+	mark   byte
+	// strict makes a value with the other decimal mark a bad row.
+	strict         bool
+	typed          bool
+	rules          Rules
+	missingNumbers []float64
+
+	known    number.Known
+	evidence evidence
+	// mayBeIntegers is true, in a fold that infers types, until a value is no plain int64.
+	mayBeIntegers bool
+
+	values     []float64
+	anyMissing bool
+	validity   [BatchRows / 8]byte
+}
+
+func newNumberColumn(schema *Schema, query *Query, i int, name string) *numberColumn {
+	c := &numberColumn{
+		column: query.Numbers[i], name: name, mark: presumedMark(schema), strict: schema.Rules.Decimal != "", typed: schema.Hint.Typed,
+		rules: schema.Rules, missingNumbers: schema.Rules.missingNumbers(), values: make([]float64, BatchRows), mayBeIntegers: query.Infer != nil,
+	}
+	if query.Conventions != nil {
+		c.mark = query.Conventions[i].Decimal[0]
+	}
+	if schema.declaresNumber(c.column) {
+		c.mark, c.strict, c.known = '.', false, number.Known{Mark: true, Open: true}
+	}
+	return c
+}
+
+// read returns the values of some rows, and calls drop with the frame's number for each bad one.
+func (c *numberColumn) read(rows *selection, scratch []Span, drop func(row int, why flaw)) []float64 {
+	reject := func(i int, text []byte, why flaw) {
+		why.reason = fmt.Sprintf("column %q: %s %s", c.name, fault.Excerpt(text), why.reason)
+		drop(rows.frameRow(i), why)
+	}
+	values := c.values[:rows.count]
+	allFinite, isStored := true, false
+	if arrays, ok := rows.frame.Chunk.(*ArrayChunk); ok {
+		allFinite, isStored = arrays.numbers(c.column, rows.from, values)
+	}
+	if isStored {
+		values, c.anyMissing = keep(values, rows.kept), !allFinite
+	} else {
+		values = c.parseAll(rows, scratch, reject)
+	}
+	for _, marker := range c.missingNumbers {
+		for row, x := range values {
+			if x == marker {
+				values[row], c.anyMissing = math.NaN(), true
+			}
+		}
+	}
+	for i := 0; isStored && !allFinite && i < len(values); i++ {
+		if math.IsInf(values[i], 0) {
+			reject(i, encode.Float(nil, values[i], 64), notANumber)
+		}
+	}
+	return values
+}
+
+var notANumber = flaw{"is not a number", fault.Missing}
+
+func (c *numberColumn) parseAll(rows *selection, scratch []Span, reject func(i int, text []byte, why flaw)) []float64 {
+	data, spans, _ := rows.fields(c.column, scratch)
+	values := c.values[:len(spans)]
+	c.anyMissing = false
+	anyEmpty := number.ParsePlain(data, spans, c.mark, &c.known, values, func(i int) {
+		text := data[spans[i].Begin:spans[i].End]
+		if c.rules.IsMissing(text) {
+			values[i], c.anyMissing = math.NaN(), true
+			return
+		}
+		reading, why := c.parse(text)
+		if why.reason != "" {
+			reject(i, text, why)
+			return
+		}
+		values[i] = reading.Value
+		if _, isInteger := number.ParseInteger(text); !isInteger {
+			c.mayBeIntegers = false
+		}
+		c.learn(reading, text, rows, i)
+	})
+	c.anyMissing = c.anyMissing || anyEmpty
+	c.mayBeIntegers = c.mayBeIntegers && !slices.ContainsFunc(values, isBeyondInt64)
+	return values
+}
+
+func isBeyondInt64(x float64) bool { return math.Abs(x) >= 1<<63 }
+
+// parse reads any form of number, and returns what is wrong with it, if anything.
+func (c *numberColumn) parse(text []byte) (number.Reading, flaw) {
+	reading, ok := number.Parse(text, c.mark)
+	switch {
+	case !ok:
+		return reading, notANumber
+	case c.strict && reading.Mark != 0 && reading.Mark != c.mark, c.strict && c.typed && c.mark == ',' && reading.Open == '.':
+		return reading, flaw{reason: fmt.Sprintf("does not fit the decimal mark %q", string(c.mark))}
+	}
+	return reading, flaw{}
+}
+
+// learn keeps what the i-th of the rows shows of the column's convention.
+func (c *numberColumn) learn(reading number.Reading, text []byte, rows *selection, i int) {
+	if slices.Contains(c.missingNumbers, reading.Value) && reading.Open == 0 && reading.Mark != c.mark {
+		return
+	}
+	for _, sign := range [...]clue{{provesMark, rune(reading.Mark)}, {readsBothWays, rune(reading.Open)}, {hasCurrency, reading.Currency}} {
+		if sign.Symbol != 0 && c.evidence.find(sign) == nil {
+			c.evidence = append(c.evidence, witness{sign, string(text), rows.frame.place(rows.frameRow(i))})
+		}
+	}
+	c.known.Mark = c.known.Mark || reading.Mark == c.mark
+	c.known.Open = c.known.Open || reading.Open == c.mark
+}
+
+func (c *numberColumn) array(values []float64) arrow.Array {
+	buffers, nulls := []*memory.Buffer{nil, memory.NewBufferBytes(arrow.Float64Traits.CastToBytes(values))}, 0
+	if c.anyMissing {
+		for word := 0; 64*word < len(values); word++ {
+			part := values[64*word : min(64*word+64, len(values))]
+			valid := presentBits(part)
+			binary.LittleEndian.PutUint64(c.validity[8*word:], valid)
+			nulls += len(part) - bits.OnesCount64(valid)
+		}
+		buffers[0] = memory.NewBufferBytes(c.validity[:])
+	}
+	return array.NewFloat64Data(array.NewData(arrow.PrimitiveTypes.Float64, len(values), buffers, nil, nulls, 0))
+}
+
+// presentBits has no branch, since gaps come at random.
+func presentBits(values []float64) (present uint64) {
+	const firstNaN = 0x7ff<<53 + 1 // without its sign
+	for i := len(values) - 1; i >= 0; i-- {
+		_, isPresent := bits.Sub64(math.Float64bits(values[i])<<1, firstNaN, 0)
+		present = present<<1 | isPresent
+	}
+	return present
+}

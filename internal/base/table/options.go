@@ -1,0 +1,107 @@
+package table
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/strata/internal/base/fault"
+	"example.com/strata/internal/base/value"
+)
+
+// Rules say what values and rows are acceptable.
+type Rules struct {
+	// Decimal is "." or ",". If it is empty, each column's values decide.
+	Decimal string `json:"decimal,omitempty"`
+	// Missing lists markers of a missing number, beside the empty text, NA, N/A, null and NaN.
+	Missing []string `json:"missing,omitempty"`
+	// Types decides the types of some columns, by name. A row with another value there is bad.
+	Types map[string]value.Type `json:"types,omitempty"`
+	// SkipBad leaves bad rows out instead of failing at the first.
+	SkipBad bool `json:"skip_bad,omitempty"`
+	// The limits take their defaults when zero.
+	MaxRowBytes int `json:"max_row_bytes,omitempty"`
+	MaxColumns  int `json:"max_columns,omitempty"`
+	MaxDepth    int `json:"max_depth,omitempty"`
+}
+
+// Options say how to read an input. The zero value detects what it can.
+type Options struct {
+	Rules
+	// Delimiter is the field separator of CSV, or 0 to detect it.
+	Delimiter byte
+	// SkipRows is the number of lines above the header, or nil to detect them.
+	SkipRows *int
+	// SkipFooter is the number of lines to leave out at the end of CSV, blank ones aside. If it is
+	// nil, none is, and a last row that looks like a total is refused.
+	SkipFooter *int
+	// Header says whether there is a header row. If it is nil there must be one, and a
+	// first row that looks like data is refused.
+	Header *bool
+	// Columns names all columns of an input that has no header, or must agree with its header.
+	Columns []string
+	// Encoding is a WHATWG label such as windows-1252. A byte order mark overrides it.
+	Encoding string
+	// SplitBytes is the size of a split of text, or 0 for one that suits the processor's caches.
+	SplitBytes int64
+}
+
+// Default limits. A worker holds up to about ten times the longest row in memory.
+const (
+	DefaultMaxRowBytes = 16 << 20
+	DefaultMaxColumns  = 20_000
+	DefaultMaxDepth    = 100
+)
+
+const (
+	// Offsets within a split are 32 bits wide, and unescaped text may double its size.
+	rowBytesCeiling = 512 << 20
+	depthCeiling    = 100_000
+)
+
+// WithDefaults returns the rules with the limits that are in force.
+func (r Rules) WithDefaults() Rules {
+	r.MaxRowBytes = min(cmp.Or(r.MaxRowBytes, DefaultMaxRowBytes), rowBytesCeiling)
+	r.MaxColumns = cmp.Or(r.MaxColumns, DefaultMaxColumns)
+	r.MaxDepth = min(cmp.Or(r.MaxDepth, DefaultMaxDepth), depthCeiling)
+	return r
+}
+
+// CheckColumnCount refuses too many columns.
+func (r Rules) CheckColumnCount(count int) error {
+	if most := r.WithDefaults().MaxColumns; count > most {
+		return fault.New(fault.MaxColumns, "the input has more than %d columns", most)
+	}
+	return nil
+}
+
+// RowTooLong is the error for a row beyond the limit.
+func (r Rules) RowTooLong() error {
+	return fault.New(fault.MaxRowBytes, "a row is longer than %d bytes, so a quote may never be closed", r.WithDefaults().MaxRowBytes)
+}
+
+var missingMarkers = [][]byte{[]byte("NA"), []byte("N/A"), []byte("null"), []byte("NaN")}
+
+// IsMissing reports whether text marks a missing value.
+func (r Rules) IsMissing(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	if len(text) == 0 {
+		return true
+	}
+	if text[0]|0x20 == 'n' && slices.ContainsFunc(missingMarkers, func(marker []byte) bool { return bytes.EqualFold(text, marker) }) {
+		return true
+	}
+	return slices.ContainsFunc(r.Missing, func(marker string) bool { return marker == string(text) })
+}
+
+// missingNumbers returns the markers that are numbers, since -9999 also stands for -9999.0.
+func (r Rules) missingNumbers() (numbers []float64) {
+	for _, marker := range r.Missing {
+		if x, err := strconv.ParseFloat(strings.TrimSpace(marker), 64); err == nil {
+			numbers = append(numbers, x)
+		}
+	}
+	return numbers
+}

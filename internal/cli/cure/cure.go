@@ -1,0 +1,34 @@
+// Package cure words the library's errors for the command line.
+package cure
+
+import "example.com/strata/internal/base/fault"
+
+var advice = map[fault.Cure]string{
+	fault.SkipBad:      " (to leave such rows out, use -bad-rows skip)",
+	fault.Missing:      "; if it marks a missing value, name it with -na",
+	fault.Decimal:      "; give the decimal mark with -decimal . or -decimal ,",
+	fault.MixedDecimal: "; correct the input, or choose one with -decimal and -bad-rows skip",
+	fault.Delimiter:    "; choose with -delimiter",
+	fault.Header:       "; use -header-exists 0 if there is no header, or -header-exists 1 if that is it",
+	fault.SkipRows:     "; if that is not the header, give the number of lines above it with -skip-rows",
+	fault.SkipFooter:   "; leave it out with -skip-footer 1, or keep it with -skip-footer 0",
+	fault.NameColumns:  "; name all columns with -all-attributes",
+	fault.OmitColumns:  "; leave -all-attributes out to use the header",
+	fault.Encoding:     "; name the encoding, for example with -encoding windows-1252 or -encoding shift_jis",
+	fault.UTF16:        "; for UTF-16 without a byte order mark, use -encoding utf-16le or utf-16be",
+	fault.Types:        "; decide the column's type with -type COLUMN=TYPE",
+	fault.MaxRowBytes:  "; raise -max-row-bytes if that is right",
+	fault.MaxColumns:   "; raise -max-columns if that is right",
+	fault.MaxDepth:     "; raise -max-depth if that is right",
+	fault.Rows:         "; give that as -M",
+	fault.MaxStrata:    " If so many are meant, raise -max-strata",
+}
+
+// Explain returns an error's message, followed by the flags that would cure it.
+func Explain(err error) string {
+	message := err.Error()
+	for _, cure := range fault.Cures(err) {
+		message += advice[cure]
+	}
+	return message
+}

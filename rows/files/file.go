@@ -1,0 +1,128 @@
+package files
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/strata/internal/base/table"
+)
+
+// A File is the bytes of one input, without compression and, if they are text, in UTF-8.
+type File struct {
+	Name string
+	Size int64
+
+	// data is nil if the file is opened anew for each read.
+	data io.ReaderAt
+	// opened is the state of a file that is read in place, and nil for a decoded copy.
+	opened os.FileInfo
+}
+
+const (
+	standardInput = "-"
+	sniffBytes    = 64 << 10
+)
+
+// openFile reads a plain file in place, and copies any other input to the spool.
+func openFile(ctx context.Context, path, encoding string, copies *spool) (*File, error) {
+	if path == standardInput {
+		return copyStream(ctx, "standard input", bufio.NewReaderSize(os.Stdin, sniffBytes), encoding, copies)
+	}
+	handle, err := os.Open(path)
+	if err != nil {
+		return nil, errors.Unwrap(err) // The caller names the path.
+	}
+	info, err := handle.Stat()
+	if err == nil && info.IsDir() {
+		err = errors.New("it is a directory; name the files in it, for example with a glob")
+	}
+	raw := bufio.NewReader(handle)
+	if err == nil && info.Mode().IsRegular() && isPlain(raw, encoding) {
+		return &File{Name: path, Size: info.Size(), data: handle, opened: info}, nil
+	}
+	defer handle.Close()
+	if err != nil {
+		return nil, err
+	}
+	return copyStream(ctx, path, bufio.NewReaderSize(raw, sniffBytes), encoding, copies)
+}
+
+func copyStream(ctx context.Context, name string, raw *bufio.Reader, encoding string, copies *spool) (*File, error) {
+	decoded, release, err := decode(raw, encoding)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	section, err := copies.add(ctx, decoded)
+	if err != nil {
+		return nil, err
+	}
+	return &File{Name: name, Size: section.Size(), data: section}, nil
+}
+
+// ReadAt implements [io.ReaderAt] for ranges within Size. It fails with rows.ErrChanged if the
+// file has shrunk.
+func (f *File) ReadAt(buffer []byte, offset int64) (int, error) {
+	data := f.data
+	if data == nil {
+		handle, err := os.Open(f.Name)
+		if err != nil {
+			return 0, err
+		}
+		defer handle.Close()
+		data = handle
+	}
+	size, err := data.ReadAt(buffer, offset)
+	switch {
+	case size == len(buffer):
+		return size, nil
+	case errors.Is(err, io.EOF) && offset+int64(len(buffer)) <= f.Size:
+		return size, f.ChangedError()
+	}
+	return size, err
+}
+
+// HasPrefix reports whether the file starts with some bytes.
+func (f *File) HasPrefix(magic string) bool {
+	start := make([]byte, len(magic))
+	_, err := f.ReadAt(start, 0)
+	return err == nil && string(start) == magic
+}
+
+// HasExtension reports whether the name ends in one of the extensions, before any of compression.
+func (f *File) HasExtension(extensions ...string) bool {
+	name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(f.Name), ".gz"), ".zst")
+	return slices.Contains(extensions, filepath.Ext(name))
+}
+
+// ChangedError says that the file is not what it was.
+func (f *File) ChangedError() error {
+	return fmt.Errorf("%s: %w while it was being read; run again when nothing writes to it", f.Name, table.ErrChanged)
+}
+
+// check refuses a file that was written to since it was opened.
+func (f *File) check() error {
+	if f.opened == nil {
+		return nil
+	}
+	now, err := os.Stat(f.Name)
+	if err != nil || !os.SameFile(now, f.opened) || now.Size() != f.opened.Size() || !now.ModTime().Equal(f.opened.ModTime()) {
+		return f.ChangedError()
+	}
+	return nil
+}
+
+// release closes the handle of a file that is read in place.
+func (f *File) release() {
+	if handle, ok := f.data.(*os.File); ok {
+		_ = handle.Close()
+		f.data = nil
+	}
+}

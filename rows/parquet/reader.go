@@ -1,0 +1,112 @@
+package parquet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"example.com/strata/internal/base/table"
+	"example.com/strata/rows/files"
+	"example.com/strata/rows/parquet/internal/pages"
+)
+
+// A reader reads row groups. It opens a column only once something asks for it.
+type reader struct {
+	part *part
+	feed *table.Feed
+	view files.View
+	// watched lists the columns whose pages go into the fingerprint. To hash the others would be
+	// to read them, and the statistics do not depend on them.
+	watched []int
+
+	chunk  table.ArrayChunk
+	group  *format.RowGroup
+	leaves []*pages.Column
+	isOpen []bool
+}
+
+func (r *reader) Close() {}
+
+// start returns the group's first row.
+func (r *reader) start(split table.Split) int64 {
+	r.group = &r.part.groups[split.Begin]
+	clear(r.isOpen)
+	r.chunk.Start(r.view.Types, r.open)
+	return r.part.firstRows[split.Begin]
+}
+
+func (r *reader) nodeOf(column int) *node { return r.part.columns[r.view.Order[column]] }
+
+func (r *reader) open(column int) (table.ColumnReader, error) {
+	n := r.nodeOf(column)
+	for leaf := n.firstLeaf; leaf < n.endLeaf; leaf++ {
+		stored := &r.group.Columns[leaf]
+		if stored.CryptoMetadata.Value != nil {
+			return nil, fmt.Errorf("column %q: %w", n.Name, errEncrypted)
+		}
+		if stored.FilePath != "" {
+			return nil, errors.New("the file only describes other files; name those")
+		}
+		if r.leaves[leaf] == nil {
+			r.leaves[leaf] = &pages.Column{}
+		}
+		chunk := &pages.Chunk{File: r.part.file, FileSize: r.part.file.Size, Meta: &stored.MetaData, Hashed: slices.Contains(r.watched, column)}
+		r.leaves[leaf].Open(&r.part.leaves[leaf], chunk, n.children != nil)
+	}
+	r.isOpen[column] = true
+	if n.children != nil {
+		return newAssembler(n, &r.view.Types[column], r.leaves[n.firstLeaf:n.endLeaf]), nil
+	}
+	return r.leaves[n.firstLeaf], nil
+}
+
+// hash finishes the watched columns of the group, whose first row that is.
+func (r *reader) hash(firstRow int64) (uint64, error) {
+	total := table.Mix(r.part.footerHash, firstRow)
+	for _, column := range r.watched {
+		if !r.isOpen[column] {
+			if _, err := r.open(column); err != nil {
+				return 0, r.feed.ErrorAt(firstRow, err)
+			}
+		}
+		n := r.nodeOf(column)
+		for _, leaf := range r.leaves[n.firstLeaf:n.endLeaf] {
+			hash, err := leaf.Hash()
+			if err != nil {
+				return 0, r.feed.ErrorAt(firstRow, err)
+			}
+			total += hash
+		}
+	}
+	return total, nil
+}
+
+func (r *reader) Read(_ context.Context, split table.Split) error {
+	firstRow := r.start(split)
+	position, err := r.feed.TakePositions(r.group.NumRows)
+	if err != nil {
+		return err
+	}
+	if err := r.chunk.Emit(r.feed, int(r.group.NumRows), position, firstRow); err != nil {
+		return err
+	}
+	hash, err := r.hash(firstRow)
+	r.feed.AddFingerprint(hash)
+	r.feed.Remember(hash)
+	return err
+}
+
+func (r *reader) Fetch(split table.Split, memo any, rows []int, visit func(table.Chunk, int)) error {
+	firstRow := r.start(split)
+	if err := r.chunk.Visit(r.feed, rows, firstRow, visit); err != nil {
+		return err
+	}
+	hash, err := r.hash(firstRow)
+	if err == nil && hash != memo.(uint64) {
+		return r.part.file.ChangedError()
+	}
+	return err
+}

@@ -1,0 +1,58 @@
+package stratify
+
+import (
+	"example.com/strata/internal/base/parallel"
+	"example.com/strata/stats"
+)
+
+// Estimator returns what estimates aggregates from the sample's rows, given their values of
+// the first aggregate.
+func (s *Sample) Estimator(first []float64) (*stats.Sample, error) {
+	drawn := make([]stats.Row, len(s.Rows))
+	for i, row := range s.Rows {
+		drawn[i] = stats.Row{Stratum: row.Stratum, Weight: row.Weight, Banded: first[i]}
+	}
+	return stats.NewSample(s.Budget.Draw, s.Populations(), drawn)
+}
+
+// Populations returns what the stats package needs to know of each stratum.
+func (s *Statistics) Populations() []stats.Population {
+	populations := make([]stats.Population, len(s.Strata))
+	for c := range s.Strata {
+		populations[c] = s.Strata[c].Population
+	}
+	return populations
+}
+
+// GroupMeans estimates the mean of the j-th aggregate in each group, from its values in the
+// sample. A group of which the sample has no value gets NaN.
+func (s *Sample) GroupMeans(estimator *stats.Sample, values []float64, g *Grouping, j int) []stats.Estimate {
+	observations := make([][]stats.Observation, g.Len())
+	for i, row := range s.Rows {
+		observations[g.Of(row.Stratum)] = append(observations[g.Of(row.Stratum)], stats.Observation{Row: i, Value: values[i]})
+	}
+	estimates, members := make([]stats.Estimate, g.Len()), g.Members()
+	parallel.Ranges(g.Len(), func(from, to int) {
+		for group := from; group < to; group++ {
+			estimates[group] = estimator.EstimateStrata(stats.Mean, ColumnKind(j), members[group], observations[group])
+		}
+	})
+	return estimates
+}
+
+// ColumnKind says what pass 1 knows of the j-th aggregate.
+func ColumnKind(j int) stats.Column {
+	if j == 0 {
+		return stats.BandedColumn
+	}
+	return stats.OtherColumn
+}
+
+// Members lists the strata of each group.
+func (g *Grouping) Members() [][]int {
+	members := make([][]int, g.Len())
+	for c := range g.Statistics.Strata {
+		members[g.Of(c)] = append(members[g.Of(c)], c)
+	}
+	return members
+}

@@ -1,0 +1,55 @@
+package evaluate
+
+import (
+	"errors"
+	"sort"
+
+	"example.com/strata/stats"
+	"example.com/strata/stratify"
+	"example.com/strata/stratify/internal/reservoir"
+)
+
+// A trial is one sample of a census.
+type trial struct {
+	*Census
+	// picked has the census's number for each of the rows.
+	picked []int
+	rows   []stats.Row
+	// estimator is nil for a uniform sample.
+	estimator *stats.Sample
+}
+
+// draw returns the rows that pass 2 would, for the same plan and seed.
+func (c *Census) draw(plan *stratify.Plan, uniform bool, seed uint64) (*trial, error) {
+	quotas := &reservoir.Plan{Draw: plan.Budget.Draw, Sizes: plan.Sizes, Population: func(i int) *stats.Population { return &c.Strata[i].Population }}
+	if uniform {
+		all := &stats.Population{Rows: c.Report.Rows}
+		quotas = &reservoir.Plan{Draw: stats.Plain, Sizes: []int64{plan.Rows()}, Population: func(int) *stats.Population { return all }}
+	}
+	picker := reservoir.New(quotas, seed).NewPicker()
+	for stratum := range c.Strata {
+		for cell := c.firstCell[stratum]; cell < c.firstCell[stratum+1]; cell++ {
+			picker.PickCell(min(stratum, len(quotas.Sizes)-1), c.bands[cell], c.positions[c.cellStart[cell]:c.cellStart[cell+1]])
+		}
+	}
+	drawn, isWhole := picker.Rows()
+	if !isWhole {
+		return nil, errors.New("the plan is not that of the census")
+	}
+	t := &trial{Census: c}
+	for _, row := range drawn {
+		at := int(c.rowAt[row.Position])
+		stratum := row.Stratum
+		if uniform {
+			stratum = sort.Search(len(c.Strata), func(i int) bool { return c.cellStart[c.firstCell[i+1]] > at })
+		}
+		t.picked = append(t.picked, at)
+		t.rows = append(t.rows, stats.Row{Stratum: stratum, Weight: row.Weight, Banded: c.values[0][at]})
+	}
+	if uniform {
+		return t, nil
+	}
+	var err error
+	t.estimator, err = stats.NewSample(plan.Budget.Draw, c.Populations(), t.rows)
+	return t, err
+}

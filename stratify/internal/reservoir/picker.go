@@ -1,0 +1,168 @@
+package reservoir
+
+import (
+	"slices"
+
+	"example.com/strata/internal/base/large"
+	"example.com/strata/stats"
+	"example.com/strata/stratify/internal/lottery"
+)
+
+// A Picker is one worker's way into a reservoir. It narrows each batch of rows down in steps: to
+// those within their stratum's limit, then to those within their cell's.
+type Picker struct {
+	*Reservoir
+
+	hashes         []uint64
+	candidates     []int32
+	values         []float64
+	searches       []search
+	targets, slots []uint32 // each candidate's cell, and the row that it would replace
+	text           []byte
+	spare          []byte // unused memory for the text of rows
+	offers         int
+}
+
+// NewPicker returns a picker for one goroutine.
+func (r *Reservoir) NewPicker() *Picker { return &Picker{Reservoir: r} }
+
+// A Batch is some rows that are offered together.
+type Batch struct {
+	Strata []int32
+	Hashes []uint64
+	// Values has the rows' values. If it is nil, ValuesAt gives those of the few that matter.
+	Values   []float64
+	ValuesAt func(rows []int32) []float64
+	// AppendRow gives the text of a row that is kept. It may be nil.
+	AppendRow func(dst []byte, row int) []byte
+}
+
+// Hashes returns those of some positions, in memory that the next call uses again.
+func (p *Picker) Hashes(positions []int64) []uint64 {
+	p.hashes = lottery.Hashes(p.hashes, p.key, positions)
+	return p.hashes
+}
+
+// Pick offers each row to its cell.
+func (p *Picker) Pick(b Batch) {
+	candidates := p.withinStratum(b.Strata, b.Hashes)
+	candidates = p.withinCell(b.Strata, b.Hashes, candidates, p.valuesAt(&b, candidates))
+	p.warm(p.targets)
+	for i, row := range candidates {
+		p.offer(&p.strata[b.Strata[row]], &p.cells[p.targets[i]], b.Hashes[row], func(dst []byte) []byte {
+			if b.AppendRow == nil {
+				return dst
+			}
+			return b.AppendRow(dst, int(row))
+		})
+	}
+}
+
+// PickCell is [Picker.Pick] for rows that are known to be in one band of a stratum. It keeps no text.
+func (p *Picker) PickCell(stratum int, band uint64, positions []int64) {
+	const hashedAtOnce = 1024
+	s := &p.strata[stratum]
+	at, hasQuota := slices.BinarySearch(p.bands[s.first:][:s.count], band)
+	if !p.banded {
+		at, hasQuota = 0, true
+	}
+	if !hasQuota {
+		return
+	}
+	c := &p.cells[int(s.first)+at]
+	for part := range slices.Chunk(positions, hashedAtOnce) {
+		limit := c.limit.Load()
+		for _, hash := range p.Hashes(part) {
+			if lottery.Below(hash, limit) == 1 {
+				p.offer(s, c, hash, func(dst []byte) []byte { return dst })
+			}
+		}
+	}
+}
+
+// valuesAt returns the candidates' values. In a plain draw they are zero, and so in one band.
+func (p *Picker) valuesAt(b *Batch, candidates []int32) []float64 {
+	if p.banded && b.Values == nil {
+		return b.ValuesAt(candidates)
+	}
+	p.values = slices.Grow(p.values[:0], len(candidates))[:len(candidates)]
+	if p.banded {
+		for i, row := range candidates {
+			p.values[i] = b.Values[row]
+		}
+	}
+	return p.values
+}
+
+//go:noinline
+func (p *Picker) withinStratum(ids []int32, hashes []uint64) []int32 {
+	large.Prefetch(p.strata, ids)
+	p.candidates = slices.Grow(p.candidates[:0], len(ids))
+	strata, candidates, count := p.strata, p.candidates[:len(ids)], 0
+	hashes = hashes[:len(ids)]
+	for i, id := range ids {
+		candidates[count] = int32(i)
+		count += lottery.Below(hashes[i], strata[id].limit.Load())
+	}
+	return candidates[:count]
+}
+
+// A search looks for a band among size cells.
+type search struct {
+	band uint64
+	size uint32
+}
+
+// withinCell also sets p.targets.
+func (p *Picker) withinCell(ids []int32, hashes []uint64, candidates []int32, values []float64) []int32 {
+	p.targets, p.searches = p.targets[:0], p.searches[:0]
+	for i, row := range candidates {
+		s := &p.strata[ids[row]]
+		p.targets, p.searches = append(p.targets, s.first), append(p.searches, search{stats.BandOf(values[i], s.shift), s.count})
+	}
+	large.Prefetch(p.bands, p.targets)
+	// All searches take each step together, so that none waits for its own last one.
+	for range p.searchSteps {
+		halve(p.searches, p.targets, p.bands)
+	}
+	large.Prefetch(p.cells, p.targets)
+	targets, count := p.targets, 0
+	for i, row := range candidates {
+		at := targets[i]
+		candidates[count], targets[count] = row, at
+		count += atMost(p.bands[at]^p.searches[i].band, 0) & lottery.Below(hashes[row], p.cells[at].limit.Load())
+	}
+	p.targets = targets[:count]
+	return candidates[:count]
+}
+
+//go:noinline
+func halve(searches []search, firsts []uint32, bands []uint64) {
+	firsts = firsts[:len(searches)]
+	for i := range searches {
+		s, half := &searches[i], searches[i].size/2
+		firsts[i] += half & -uint32(atMost(bands[firsts[i]+half], s.band))
+		s.size -= half
+	}
+}
+
+func atMost(a, b uint64) int {
+	if a <= b {
+		return 1
+	}
+	return 0
+}
+
+// warm fetches the heaps that are about to change.
+func (p *Picker) warm(cells []uint32) {
+	p.slots = p.slots[:0]
+	for _, at := range cells {
+		p.slots = append(p.slots, p.cells[at].first)
+	}
+	large.Prefetch(p.rows, p.slots)
+	large.PrefetchTargets(p.rows, p.slots)
+	for i, at := range cells {
+		p.slots[i] += min(p.cells[at].quota-1, 2)
+	}
+	large.Prefetch(p.rows, p.slots)
+}

@@ -1,0 +1,6 @@
+//go:build !purego
+
+package shortlist
+
+//go:noescape
+func withinLimitsVector(to, from rowList, limits []uint32) (count int)

@@ -1,0 +1,190 @@
+// Package shortlist lets pass 1 do nearly all the work of pass 2, when the seed is known.
+//
+// Most cells want a row or two, which the band counters know: they keep each band's lowest
+// hashes. For the other cells a [List] has every row whose hash is within its stratum's limit,
+// and lowers the limits whenever it is full. If a cell finds its quota there, those are its lowest
+// hashes of all. If any cell does not, pass 2 reads the input as usual. So the sample is the same
+// either way.
+package shortlist
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/strata/internal/base/table"
+	"example.com/strata/internal/base/vector"
+	"example.com/strata/stats"
+	"example.com/strata/stratify/internal/allocate"
+	"example.com/strata/stratify/internal/bands"
+	"example.com/strata/stratify/internal/lottery"
+)
+
+// All workers together list up to so many rows, at 20 bytes each. With ten for each row of the
+// sample a cell seldom falls short, and with fewer than seven one mostly does.
+const (
+	maxListed         = 1_000_000
+	wantedPerRow      = 24
+	leastPerRow       = 7
+	minListedByWorker = 1 << 15
+	// The share of a full list that pruning leaves.
+	leastLeft, mostLeft = 0.6, 0.85
+)
+
+// Strata is what a list needs to know of pass 1 so far.
+type Strata interface {
+	Len() int
+	Rows(id int) int64
+	// RoughNeed is a quick guess at γi.
+	RoughNeed(id int) float64
+	// Counters is nil once the strata are too many to have bands.
+	Counters() []bands.Counter
+}
+
+// A List observes one worker of pass 1. A nil list, like one that has given up, does nothing.
+type List struct {
+	seed, key uint64
+	capacity  int
+	limits    []uint32
+	// largest is the most rows that the last pruning left to a stratum.
+	largest int64
+	// The first of the lists is the worker's own, and the others were merged in. There is none
+	// once the list has given up.
+	lists []rowList
+
+	hashes []uint64
+}
+
+// Suits reports whether a list can serve a draw of so many rows, or of an unknown number if that
+// is 0. The tail draw takes far more than their share from some cells.
+func Suits(draw stats.Draw, size int64) bool {
+	return draw != stats.Tail && size <= maxListed/leastPerRow
+}
+
+// New returns the list of one of so many workers.
+func New(seed uint64, size int64, workers int) *List {
+	listed := int(min(wantedPerRow*cmp.Or(size, maxListed), maxListed))
+	l := &List{seed: seed, capacity: max(listed/workers, minListedByWorker)}
+	_, l.key = lottery.New(seed)
+	room := l.capacity + table.BatchRows
+	l.lists = []rowList{{make([]int32, 0, room), make([]float64, 0, room), make([]uint64, 0, room)}}
+	return l
+}
+
+func (l *List) isActive() bool { return l != nil && l.lists != nil }
+
+func (l *List) extend(strata int) {
+	for len(l.limits) < strata {
+		l.limits = append(l.limits, lottery.NoLimit)
+	}
+}
+
+// Observe lists those of a batch's rows that are within their limits. The rows are in the strata
+// ids, which have counted them. It returns the tickets for their bands, or nil.
+func (l *List) Observe(batch *table.Batch, ids []int32, strata Strata) []uint64 {
+	if !l.isActive() || len(ids) == 0 {
+		return nil
+	}
+	if strata.Counters() == nil {
+		l.lists = nil
+		return nil
+	}
+	l.extend(strata.Len())
+	l.hashes = lottery.Hashes(l.hashes, l.key, batch.Positions())
+	l.admit(rowList{ids, batch.Numbers(0), l.hashes})
+	l.capRun(ids[0], strata.Rows(int(ids[0])))
+	if len(l.lists[0].ids) > l.capacity && !l.prune(strata, batch.Progress()) {
+		l.lists = nil
+	}
+	return l.hashes
+}
+
+// admit takes up to a batch of rows, which may lie further on in the list's own memory.
+func (l *List) admit(from rowList) {
+	list, within := &l.lists[0], withinLimits
+	if vector.Enabled {
+		within = withinLimitsVector
+	}
+	length, most := len(list.ids), len(list.ids)+len(from.ids)
+	list.grow(len(from.ids))
+	*list = list.slice(0, length+within(list.slice(length, most), from, l.limits))
+}
+
+// capRun keeps a stratum whose rows come all at once, as in sorted input, from listing many more
+// than any other has needed.
+func (l *List) capRun(id int32, rows int64) {
+	if l.largest > 0 {
+		l.limits[id] = min(l.limits[id], lottery.LimitFor(3*float64(l.largest)/float64(rows)))
+	}
+}
+
+// prune makes room by lowering the limits, and reports whether there is enough for so many strata.
+// Near the end of the input, it makes no more room than the rest is likely to need.
+func (l *List) prune(strata Strata, progress float64) bool {
+	total := int64(min(max(0.95*progress, leastLeft), mostLeft) * float64(l.capacity))
+	if 2*int64(len(l.limits)) > total {
+		return false
+	}
+	old, listed := l.lists[0], make([]int64, len(l.limits))
+	for _, id := range old.ids {
+		listed[id]++
+	}
+	for id := range listed {
+		listed[id] = max(listed[id], 1)
+	}
+	sizes := allocate.Optimal(likelyShares(strata), slices.Repeat([]int64{1}, len(listed)), listed, total)
+	l.largest = slices.Max(sizes)
+	for id, kept := range sizes {
+		if kept < listed[id] {
+			l.limits[id] = min(l.limits[id], lottery.LimitFor(lottery.ShareBelow(l.limits[id])*float64(kept)/float64(listed[id])))
+		}
+	}
+	l.lists[0] = old.slice(0, 0)
+	old.eachBatch(l.admit)
+	return 2*int64(len(l.lists[0].ids)) < total+int64(l.capacity)
+}
+
+// likelyShares guesses how the plan will share the sample: mostly by the strata's variation so
+// far, but also evenly and by size, for rows yet to come and for other methods and groupings.
+func likelyShares(strata Strata) []float64 {
+	const hedge = 0.25
+	shares := make([]float64, strata.Len())
+	var allNeeds, allRows float64
+	for id := range shares {
+		shares[id] = strata.RoughNeed(id)
+		allNeeds += shares[id]
+		allRows += float64(strata.Rows(id))
+	}
+	for id, need := range shares {
+		shares[id] = need/cmp.Or(allNeeds, 1) + hedge/float64(len(shares)) + hedge*float64(strata.Rows(id))/allRows
+	}
+	return shares
+}
+
+// Empty returns a list for the same draw that has no rows, to absorb others.
+func (l *List) Empty() *List {
+	if !l.isActive() {
+		return nil
+	}
+	return &List{seed: l.seed, key: l.key, lists: []rowList{}}
+}
+
+// Absorb takes over the rows of other, whose strata have those numbers among so many here.
+func (l *List) Absorb(other *List, ids []int32, strata int) {
+	if !l.isActive() {
+		return
+	}
+	if !other.isActive() {
+		l.lists = nil
+		return
+	}
+	l.extend(strata)
+	for from, into := range ids {
+		l.limits[into] = min(l.limits[into], other.limits[from])
+	}
+	for _, list := range other.lists {
+		for i, id := range list.ids {
+			list.ids[i] = ids[id]
+		}
+	}
+	l.lists = append(l.lists, other.lists...)
+}
