@@ -42,7 +42,10 @@ func Draw(ctx context.Context, source rows.Source, spec Spec, budget Budget, see
 	if err := CheckColumns(&plan.Schema); err != nil {
 		return nil, err
 	}
-	return &Sample{Design{Plan: plan, Seed: seed}, drawn}, fetchTexts(ctx, m.index, drawn, run)
+	if err := fetchTexts(ctx, m.index, drawn, run); err != nil {
+		return nil, err
+	}
+	return &Sample{Design{Plan: plan, Seed: seed}, drawn}, nil
 }
 
 func fetchTexts(ctx context.Context, index *table.Index, drawn []Row, run Run) error {

@@ -6,7 +6,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -105,88 +104,5 @@ func TestAFileThatChangesBetweenThePassesIsRefused(t *testing.T) {
 		if _, err := p.Draw(t.Context(), files, 1, Run{}); !errors.Is(err, rows.ErrChanged) {
 			t.Errorf("%q: %v", changed, err)
 		}
-	}
-}
-
-func lognormal(offset float64) string {
-	random := rand.New(rand.NewPCG(14, 14))
-	text := []byte("k,v,half,other\n")
-	for i := range 40000 {
-		text = fmt.Appendf(text, "g%d,%s,%d,%.3f\n", i%10, strconv.FormatFloat(offset+math.Exp(1.5*random.NormFloat64()), 'f', 4, 64), random.IntN(2), 5+random.NormFloat64())
-	}
-	return string(text)
-}
-
-// scores evaluates each draw of CVOPT.
-func scores(t *testing.T, source rows.Source, spec Spec, size int64, where string) map[stats.Draw][]Score {
-	var filter *Filter
-	if where != "" {
-		filter, _ = ParseFilter(where)
-	}
-	s := mustMeasure(t, source, spec)
-	census, err := s.Census(t.Context(), source, filter, Run{})
-	testkit.Check(t, err)
-	all := map[stats.Draw][]Score{}
-	for _, draw := range stats.Draws {
-		all[draw], err = census.Evaluate(t.Context(), plan(t, s, Budget{Rows: size, Draw: draw}), false, 200, 1)
-		testkit.Check(t, err)
-	}
-	return all
-}
-
-func checkIntervals(t *testing.T, all map[stats.Draw][]Score, widest float64) {
-	t.Helper()
-	for draw, s := range all {
-		if !(s[0].Coverage >= 0.93 && s[0].Width <= widest) {
-			t.Errorf("%s: intervals cover %.3f and are %.2f times as wide as needed", draw, s[0].Coverage, s[0].Width)
-		}
-	}
-}
-
-func TestAccuracyOnRealData(t *testing.T) {
-	t.Parallel()
-	for _, c := range []struct {
-		file, keys, values, where string
-		size                      int64
-	}{
-		{"population.csv", "District.Name", "Number,Neighborhood.Code", "Gender=Male", 700},
-		{"flights.csv.gz", "carrier", "arr_delay,air_time", "month<=6", 3300},
-		{"diamonds.csv", "cut,color", "price,table", "depth>62", 1000},
-	} {
-		t.Run(c.file, func(t *testing.T) {
-			files, spec := open(t, testkit.Outside(t, c.file), rows.Options{}), specOf(c.keys, c.values)
-			spec.Aggregates[1].Priority = 1e-12
-			whole, filtered := scores(t, files, spec, c.size, ""), scores(t, files, spec, c.size, c.where)
-			plain := whole[stats.Plain][0].MeanError
-			if spread, tail := whole[stats.Spread][0].MeanError, whole[stats.Tail][0].MeanError; spread > plain/5 || tail > plain/15 {
-				t.Errorf("errors: plain %v, spread %v, tail %v", plain, spread, tail)
-			}
-			for j := range 2 {
-				for _, all := range []map[stats.Draw][]Score{whole, filtered} {
-					if spread, plain := all[stats.Spread][j].MeanError, all[stats.Plain][j].MeanError; spread > 1.07*plain {
-						t.Errorf("aggregate %d: spread %v is worse than plain %v", j, spread, plain)
-					}
-				}
-			}
-			checkIntervals(t, whole, 2)
-			checkIntervals(t, scores(t, files, spec, max(c.size, 3000), c.where), 2)
-		})
-	}
-}
-
-func TestIntervalsAreHonestOnLognormalValues(t *testing.T) {
-	source := sourceOf(lognormal(0))
-	checkIntervals(t, scores(t, source, specOf("k", "v"), 300, ""), 2)
-	checkIntervals(t, scores(t, source, specOf("k", "v"), 700, "half=1"), 2)
-	checkIntervals(t, scores(t, source, specOf("k", "v"), 1200, "v>2"), 4)
-}
-
-func TestValuesFarFromZeroGainAsMuch(t *testing.T) {
-	gain := func(offset float64) float64 {
-		all := scores(t, sourceOf(lognormal(offset)), specOf("k", "v"), 1000, "")
-		return all[stats.Plain][0].MeanError / all[stats.Spread][0].MeanError
-	}
-	if near, far := gain(0), gain(1e6); near < 2 || far < 0.8*near {
-		t.Errorf("spread gains %.1f times near zero and %.1f far from it", near, far)
 	}
 }

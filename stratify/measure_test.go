@@ -160,10 +160,15 @@ func TestStoredDesignsReadBackWhole(t *testing.T) {
 	testkit.Check(t, design.Save(&stored))
 	loaded, err := LoadDesign(stored.Bytes())
 	testkit.Check(t, err)
+	for c := range design.Strata {
+		// A design leaves out the exact sums, which only merging needs.
+		design.Strata[c].Values.Exact = ""
+		design.Strata[c].Others[0].Exact = ""
+	}
 	if !reflect.DeepEqual(loaded.Statistics, design.Statistics) || fmt.Sprint(loaded.Sizes, loaded.Budget, loaded.Seed) != fmt.Sprint(design.Sizes, design.Budget, design.Seed) {
 		t.Errorf("got %+v\nwant %+v", loaded.Statistics, design.Statistics)
 	}
-	for old, replacement := range map[string]string{`"format":1`: `"format":2`, `"count":[`: `"count":[5,`, `"bands":[[`: `"bands":[[9`, "}}\n": ""} {
+	for old, replacement := range map[string]string{`"format":2`: `"format":3`, `"count":[`: `"count":[5,`, `"bands":[[`: `"bands":[[9`, "}}\n": ""} {
 		if _, err := LoadDesign(bytes.Replace(stored.Bytes(), []byte(old), []byte(replacement), 1)); err == nil {
 			t.Errorf("a design with %q for %q is accepted", replacement, old)
 		}

@@ -11,21 +11,23 @@ import (
 	"example.com/strata/internal/testkit"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
+	"example.com/strata/stratify/internal/shortlist"
 )
 
-// drawBothWays returns the sample from the shortlist, or "" if that fell short, and from a full pass 2.
-func drawBothWays(t *testing.T, files *rows.Files, spec Spec, next NextDraw, workers int) (quick, full string) {
+// compareDraws holds the draw in one call to that in steps, and reports whether the shortlist is enough for it.
+func compareDraws(t *testing.T, source rows.Source, spec Spec, budget Budget, seed uint64, run Run) (isEnough bool) {
 	t.Helper()
-	s, err := Measure(t.Context(), files, spec, Run{Workers: workers, Next: &next})
+	atOnce, err := Draw(t.Context(), source, spec, budget, seed, run)
 	testkit.Check(t, err)
-	p := plan(t, s, next.Budget)
-	sample, err := p.drawFromShortlist(t.Context(), files, next.Seed, Run{Workers: workers})
-	if testkit.Check(t, err); sample != nil {
-		quick = csvOf(t, sample)
+	inSteps, err := plan(t, mustMeasure(t, source, spec), budget).Draw(t.Context(), source, seed, run)
+	testkit.Check(t, err)
+	if csvOf(t, atOnce) != csvOf(t, inSteps) {
+		t.Errorf("%v, %+v, seed %d: the samples differ", spec.Keys, budget, seed)
 	}
-	sample, err = p.Draw(t.Context(), files, next.Seed, Run{Workers: workers})
+	m, err := measure(t.Context(), source, spec, run, func() *shortlist.List { return shortlist.New(seed, budget.Rows, run.Workers) })
 	testkit.Check(t, err)
-	return quick, csvOf(t, sample)
+	_, isEnough = m.total.observer.Draw(plan(t, m.statistics, budget).forReservoir(), m.order, m.total.bands)
+	return isEnough
 }
 
 func TestTheShortlistGivesWhatPass2Gives(t *testing.T) {
@@ -41,8 +43,8 @@ func TestTheShortlistGivesWhatPass2Gives(t *testing.T) {
 		} {
 			spec := specOf(c.keys, "x,y")
 			spec.FoldKeys = i%2 == 0
-			if quick, full := drawBothWays(t, files, spec, NextDraw{c.budget, uint64(i)}, 1+i%3); quick != full {
-				t.Errorf("%+v: %d bytes from the shortlist, and %d from pass 2", c, len(quick), len(full))
+			if !compareDraws(t, files, spec, c.budget, uint64(i), Run{Workers: 1 + i%3}) {
+				t.Errorf("%+v: the shortlist fell short", c)
 			}
 		}
 	})
@@ -56,52 +58,22 @@ func TestAShortlistThatFallsShortLeavesTheDrawToPass2(t *testing.T) {
 		text = fmt.Appendf(text, "%d,%d\n", i%60, 1000+random.IntN(50))
 	}
 	files := open(t, testkit.File(t, "in.csv", string(text)+"7,1e9\n"), rows.Options{})
-	next := NextDraw{Budget{Rows: 1300}, 3}
-	quick, full := drawBothWays(t, files, specOf("k", "v"), next, 1)
-	if quick != "" {
-		t.Fatal("the shortlist was enough, so this tests nothing")
-	}
-	s, err := Measure(t.Context(), files, specOf("k", "v"), Run{Workers: 1, Next: &next})
-	testkit.Check(t, err)
-	sample, err := plan(t, s, next.Budget).Draw(t.Context(), files, next.Seed, Run{})
-	if testkit.Check(t, err); csvOf(t, sample) != full {
-		t.Error("the samples differ")
+	if compareDraws(t, files, specOf("k", "v"), Budget{Rows: 1300}, 3, Run{Workers: 1}) {
+		t.Error("the shortlist was enough, so this tests nothing")
 	}
 }
 
-func TestAShortlistServesOnlyItsOwnSeedAndUnchangedRows(t *testing.T) {
-	text, next := sales(500), NextDraw{Budget{Rows: 50}, 1}
+func TestAShortlistServesOnlyUnchangedRows(t *testing.T) {
+	text := sales(500)
 	path := testkit.File(t, "in.csv", text)
-	files := open(t, path, rows.Options{})
-	draw := func(run Run, seed uint64, meanwhile func()) (*Sample, error) {
-		s, err := Measure(t.Context(), files, specOf("a", "x"), run)
+	change := func(*Statistics) {
+		before, err := os.Stat(path)
 		testkit.Check(t, err)
-		meanwhile()
-		return plan(t, s, next.Budget).Draw(t.Context(), files, seed, Run{})
-	}
-	got, err := draw(Run{Next: &next}, 2, func() {})
-	testkit.Check(t, err)
-	want, err := draw(Run{}, 2, func() {})
-	if testkit.Check(t, err); csvOf(t, got) != csvOf(t, want) {
-		t.Error("another seed gives other rows than it would without a shortlist")
-	}
-	_, err = draw(Run{Next: &next}, 1, func() {
-		before, _ := os.Stat(path)
 		testkit.Check(t, os.WriteFile(path, []byte(strings.ReplaceAll(text, "b1", "b9")), 0o600))
 		testkit.Check(t, os.Chtimes(path, before.ModTime(), before.ModTime()))
-	})
-	if !errors.Is(err, rows.ErrChanged) {
-		t.Errorf("a changed file gives %v", err)
 	}
-}
-
-func TestAHashStandsForItsPosition(t *testing.T) {
-	testkit.WithAndWithoutVectors(func() {
-		positions := []int64{0, 1, 2, 3, 1e6, 1e9, 1e12, 1 << 48, 1<<63 - 1}
-		for i, hash := range hashesOf(nil, 0xfeed, positions) {
-			if got := positionOf(0xfeed, hash); got != positions[i] {
-				t.Errorf("position %d comes back as %d", positions[i], got)
-			}
-		}
-	})
+	sample, err := Draw(t.Context(), open(t, path, rows.Options{}), specOf("a", "x"), Budget{Rows: 50}, 1, Run{Measured: change})
+	if !errors.Is(err, rows.ErrChanged) || sample != nil {
+		t.Errorf("a changed file gives %v, and a sample: %t", err, sample != nil)
+	}
 }

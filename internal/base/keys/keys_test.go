@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"example.com/strata/internal/testkit"
-	"example.com/strata/rows"
 )
 
 func randomKeys(count, columns int) (tuples [][]string) {
@@ -34,34 +33,33 @@ func TestOrderSortsByEachValueInTurn(t *testing.T) {
 	}
 }
 
-type numbering struct {
-	Table
-	Finder
-	seen []string
-}
-
-func (n *numbering) Add(batch *rows.Batch) error {
-	for _, id := range n.Finder.Find(&n.Table, batch, func(key []byte) int32 { return n.Table.Add(key) }) {
-		n.seen = append(n.seen, string(n.Key(int(id))))
+// packed returns keys as a batch has them, with spare capacity for wide loads.
+func packed(tuples [][]string) (offsets []int32, data []byte) {
+	offsets = []int32{0}
+	for _, tuple := range tuples {
+		data = append(data, Join(tuple)...)
+		offsets = append(offsets, int32(len(data)))
 	}
-	return nil
+	return offsets, slices.Grow(data, 32)
 }
 
 func TestFinderNumbersEachKeyOnce(t *testing.T) {
 	testkit.WithAndWithoutVectors(func() {
 		for columns := 1; columns <= 3; columns++ {
-			tuples, distinct := randomKeys(60_000, columns), map[string]bool{}
-			source := rows.NewMemory(&rows.Schema{Columns: strings.Split("abc"[:columns], "")}, len(tuples),
-				func(dst []byte, i int) []byte { return rows.AppendRecord(dst, tuples[i]) })
-			states, _, err := rows.Fold(t.Context(), source, rows.Query{Key: []int{0, 1, 2}[:columns], Workers: 1}, func() *numbering { return &numbering{} })
-			testkit.Check(t, err)
-			for i, tuple := range tuples {
-				if distinct[Join(tuple)] = true; states[0].seen[i] != Join(tuple) {
-					t.Fatalf("row %d: got %q, want %q", i, states[0].seen[i], tuple)
+			var table Table
+			var finder Finder
+			distinct := map[string]bool{}
+			for batch := range slices.Chunk(randomKeys(60_000, columns), 1000) {
+				offsets, data := packed(batch)
+				for i, id := range finder.Find(&table, offsets, data, table.Add) {
+					distinct[Join(batch[i])] = true
+					if got := string(table.Key(int(id))); got != Join(batch[i]) {
+						t.Fatalf("got %q, want %q", got, batch[i])
+					}
 				}
 			}
-			if states[0].Len() != len(distinct) {
-				t.Errorf("%d numbers for %d keys", states[0].Len(), len(distinct))
+			if table.Len() != len(distinct) {
+				t.Errorf("%d numbers for %d keys", table.Len(), len(distinct))
 			}
 		}
 	})

@@ -31,7 +31,7 @@ func TestWrongUsage(t *testing.T) {
 func TestFailuresLeaveNoFile(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "no rows", "k,v\n": "no rows", "k,v\na,1\nb\n": "line 3", "k,v\na,\"1\n": "never closed", "k,v\na,x\n": "not a number",
-		"key,v\na,1\n": `did you mean "key"`, "k,v\na,1\nb,2\nc,3\n": "the smallest -M that leaves no group out is 3", "k,v,_weight\na,1,1\n": "_weight",
+		"key,v\na,1\n": `did you mean "key"`, "k,v\na,1\nb,2\nc,3\n": "leaves no group out is 3; give that as -M", "k,v,_weight\na,1,1\n": "_weight",
 	} {
 		dir := t.TempDir()
 		clitest.Run(t, sample.Command(), "-keys k -aggr v -M 2", testkit.File(t, "in.csv", text), "-out", dir+"/s.csv", "-report", dir+"/r.html").Refused(t, cli.Failed, want)
@@ -76,7 +76,9 @@ func TestAPickedSeedIsPrintedAndRecorded(t *testing.T) {
 func TestEveryOutputFormatReadsBack(t *testing.T) {
 	path, dir := testkit.File(t, "in.csv", "k;v;note\n007;1.234,5;\"a;\"\"b\"\"\"\n007;NA;(null)\nb;2;\n"), t.TempDir()
 	want := clitest.Run(t, stats.Command(), "-json -keys k,note -aggr v", path).OK(t).Out
-	for _, name := range []string{"s.csv", "s.csv.gz", "s.jsonl", "s.jsonl.zst", "s.parquet"} {
+	// An empty field is written as null, which only the formats with types tell from empty text.
+	typed := strings.Replace(want, `"note":""`, `"note":null`, 1)
+	for name, want := range map[string]string{"s.csv": want, "s.csv.gz": want, "s.jsonl": want, "s.jsonl.zst": want, "s.parquet": typed, "s.arrow": typed} {
 		clitest.Run(t, sample.Command(), "-keys k -aggr v", path, "-out", filepath.Join(dir, name)).OK(t)
 		if got := clitest.Run(t, stats.Command(), "-json -keys k,note -aggr v", filepath.Join(dir, name)).OK(t).Out; got != want {
 			t.Errorf("%s: got\n%swant\n%s", name, got, want)
