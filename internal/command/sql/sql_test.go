@@ -40,7 +40,7 @@ func expect(t *testing.T, flags, sql, want string) {
 }
 
 func TestTablesMeanWhatTheyDoInPass1(t *testing.T) {
-	flags := "-na -9 -table t=" + testkit.File(t, "in.csv", "Title\n\nzip;price;n;note\n0870;1.234,5;1;a rather long note\n870;NA;-9;\n0870;€2;3;x\n")
+	flags := "-na -9 -type zip=text -table t=" + testkit.File(t, "in.csv", "Title\n\nzip;price;n;note\n0870;1.234,5;1;a rather long note\n870;NA;-9;\n0870;€2;3;x\n")
 	expect(t, flags, "SELECT zip, sum(price), sum(n), max(note), count(note) FROM t GROUP BY 1 ORDER BY 1", "0870,1236.5,4,x,2\n870,,,,0")
 	expect(t, flags, "CREATE TABLE u AS SELECT * FROM t WHERE note <> ';'; SELECT min(note) FROM u", "a rather long note")
 	expect(t, flags, "SELECT zip, _fdw_count FROM t_grouped WHERE n > 0", "0870,2")

@@ -14,16 +14,13 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
+	"reflect"
 	"regexp"
 	"strings"
 	"sync"
 
 	"github.com/duckdb/duckdb-go/v2"
-
-	"crypto/rand"
-
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
 	"example.com/strata/internal/sql/sqltext"
@@ -81,25 +78,14 @@ func New(ctx context.Context, options Options) (e *Engine, err error) {
 	return e, nil
 }
 
-// openDatabase opens a database in memory twice: for the driver, and for the C interface. The
-// driver's cache of instances gives both the same one, by its name and its settings.
 func (e *Engine) openDatabase() (err error) {
-	name := ":memory:" + rand.Text()
-	settings := url.Values{"duckdb_api": {"go"}, "autoinstall_known_extensions": {"false"}, "autoload_known_extensions": {"false"}}
-	var config mapping.Config
-	mapping.CreateConfig(&config)
-	defer mapping.DestroyConfig(&config)
-	for setting := range settings {
-		mapping.SetConfig(config, setting, settings.Get(setting))
-	}
-	var message string
-	if mapping.GetOrCreateFromCache(duckdb.GetInstanceCache(), name, &e.database, config, &message) == mapping.StateError {
-		return errors.New(message)
-	}
-	if e.connector, err = duckdb.NewConnector(name+"?"+settings.Encode(), nil); err != nil {
-		mapping.Close(&e.database)
+	e.connector, err = duckdb.NewConnector("?autoinstall_known_extensions=false&autoload_known_extensions=false", nil)
+	if err != nil {
 		return err
 	}
+	// The driver shares only a database in a file, so the handle comes from its private field.
+	// Reading that by name fails at once if a new version changes it.
+	e.database.Ptr = reflect.ValueOf(e.connector).Elem().FieldByName("db").FieldByName("Ptr").UnsafePointer()
 	e.db = sql.OpenDB(e.connector)
 	return nil
 }
@@ -117,7 +103,6 @@ func (e *Engine) Seal(ctx context.Context) error {
 // Close frees the database.
 func (e *Engine) Close() {
 	_ = e.db.Close()
-	mapping.Close(&e.database)
 	_ = os.RemoveAll(e.spill)
 }
 

@@ -83,6 +83,12 @@ func (e *Engine) inferSampleTypes(ctx context.Context, source rows.Source, desig
 	if err != nil {
 		return nil, err
 	}
+	if schema.Format == table.Parquet {
+		// These were stored as doubles, so the fold saw no text to tell integers by.
+		for _, column := range query.Numbers {
+			types[column] = table.ColumnType{Type: value.Float64Type}
+		}
+	}
 	design.Schema.Types = types[:len(design.Schema.Columns)]
 	return design.SampleSchema().Types, nil
 }
