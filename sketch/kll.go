@@ -3,27 +3,31 @@ package sketch
 import (
 	"fmt"
 	"math"
-	"strconv"
 
-	"github.com/apache/datasketches-go/common"
 	"github.com/apache/datasketches-go/kll"
 )
 
-// A KLL gives quantiles. As in BigQuery it holds float32, so they have seven significant
-// digits; the least and the greatest value are kept exactly, beside it.
+// A KLL gives quantiles. It holds float64, and [Table.Save] keeps them. [KLL.Bytes] rounds them to
+// seven significant digits, as BigQuery does.
 type KLL struct {
-	fed      *kll.ItemsSketch[float32]
+	fed      *kll.ItemsSketch[float64]
+	codec    *floatCodec
 	min, max float64
+	// isRounded says that some values came from a sketch of float32, and may have had more digits.
+	isRounded bool
 	// waiting values are fed in order, which makes the branches of the library's sorts and
 	// merges predictable. The error bound holds for any order.
-	waiting []float32
+	waiting []float64
 }
 
-// waitingBytes is how much input a KLL or HLL sketch gathers before the library gets it.
-const waitingBytes = 2048
+// How much input an HLL and a KLL sketch gather before the library gets it.
+const (
+	waitingBytes  = 2048
+	waitingValues = 512
+)
 
 // sketch returns the library's sketch, with every value in it.
-func (k *KLL) sketch() *kll.ItemsSketch[float32] {
+func (k *KLL) sketch() *kll.ItemsSketch[float64] {
 	if len(k.waiting) > 0 {
 		// Until the sketch is randomised, its bytes follow the input's order, as BigQuery's do.
 		if k.fed.IsEstimationMode() {
@@ -37,22 +41,22 @@ func (k *KLL) sketch() *kll.ItemsSketch[float32] {
 	return k.fed
 }
 
-// roughlySortDown is a radix sort by the upper three bytes, so only negative values and near
-// ties end up out of place.
-func roughlySortDown(values []float32) {
-	var spare [waitingBytes / 4]float32
+// roughlySortDown is a radix sort by the upper three bytes of a float32, so only negative values
+// and near ties end up out of place.
+func roughlySortDown(values []float64) {
+	var spare [waitingValues]float64
 	from, to := values, spare[:len(values)]
 	for shift := 8; shift < 32; shift += 8 {
 		var ends [256]uint16
 		for _, x := range from {
-			ends[^uint8(math.Float32bits(x)>>shift)]++
+			ends[^uint8(math.Float32bits(float32(x))>>shift)]++
 		}
 		sum := uint16(0)
 		for digit, count := range ends {
 			ends[digit], sum = sum, sum+count
 		}
 		for _, x := range from {
-			end := &ends[^uint8(math.Float32bits(x)>>shift)]
+			end := &ends[^uint8(math.Float32bits(float32(x))>>shift)]
 			to[*end] = x
 			*end++
 		}
@@ -64,23 +68,26 @@ func roughlySortDown(values []float32) {
 // levelWidth is the library's only supported least size of a level.
 const levelWidth = 8
 
-func less(a, b float32) bool { return a < b }
+func less(a, b float64) bool { return a < b }
 
 func newKLL(k int) (Sketch, error) {
-	sketch, err := kll.NewKllItemsSketch[float32](uint16(k), levelWidth, less, common.ItemSketchFloatSerDe{})
-	return &KLL{fed: sketch, min: math.Inf(1), max: math.Inf(-1)}, err
+	codec := &floatCodec{}
+	sketch, err := kll.NewKllItemsSketch[float64](uint16(k), levelWidth, less, codec)
+	return &KLL{fed: sketch, codec: codec, min: math.Inf(1), max: math.Inf(-1)}, err
 }
 
-// Add ignores NaN, and refuses what no float32 can stand for.
+// Add ignores NaN, and refuses infinities.
 func (k *KLL) Add(x float64) error {
-	switch {
-	case math.Abs(x) > math.MaxFloat32:
-		return fmt.Errorf("%g is too large for a KLL sketch, which holds 32-bit floats", x)
-	case x == x:
-		k.min, k.max = min(k.min, x), max(k.max, x)
-		if k.waiting = append(k.waiting, float32(x)); len(k.waiting) == waitingBytes/4 {
-			k.sketch()
-		}
+	if math.IsInf(x, 0) {
+		return fmt.Errorf("a KLL sketch holds finite numbers, not %g", x)
+	}
+	if math.IsNaN(x) {
+		return nil
+	}
+	k.min, k.max = min(k.min, x), max(k.max, x)
+	k.waiting = append(k.waiting, x)
+	if len(k.waiting) == waitingValues {
+		k.sketch()
 	}
 	return nil
 }
@@ -90,6 +97,7 @@ func (k *KLL) Merge(other Sketch) error {
 	same, err := as[*KLL](other)
 	if err == nil {
 		k.min, k.max = min(k.min, same.min), max(k.max, same.max)
+		k.isRounded = k.isRounded || same.isRounded
 		k.sketch().Merge(same.sketch())
 	}
 	return err
@@ -118,13 +126,17 @@ func (k *KLL) Quantile(rank float64) (Interval, error) {
 		return Interval{value, value, value}, nil
 	}
 	low, high := k.at(rank-k.RankError()), k.at(rank+k.RankError())
-	return Interval{value, max(beforeRounding(low, -1), k.min), min(beforeRounding(high, 1), k.max)}, nil
+	return Interval{value, max(k.beforeRounding(low, -1), k.min), min(k.beforeRounding(high, 1), k.max)}, nil
 }
 
-// beforeRounding moves a bound outward by one float32, if it has so many digits that it may
-// have been rounded.
-func beforeRounding(bound float64, direction int) float64 {
-	if short, _ := strconv.ParseFloat(strconv.FormatFloat(bound, 'g', 6, 64), 64); short == bound && math.Abs(bound) < 1<<24 {
+// beforeRounding moves a bound outward by one float32, if it may have been rounded to one.
+func (k *KLL) beforeRounding(bound float64, direction int) float64 {
+	if !k.isRounded || math.Abs(bound) > math.MaxFloat32 {
+		return bound
+	}
+	// A zero may stand for any value that is too small for a float32.
+	isLost := bound == 0 && (isTiny(k.min) || isTiny(k.max))
+	if isShort(bound) && !isLost {
 		return bound
 	}
 	return float64(math.Nextafter32(float32(bound), float32(math.Inf(direction))))
@@ -139,51 +151,5 @@ func (k *KLL) at(rank float64) float64 {
 	case rank >= 1:
 		return k.max
 	}
-	return min(max(widen(must(k.sketch().GetQuantile(rank, true))), k.min), k.max)
-}
-
-// widen turns the float32 nearest to 0.1 back into 0.1, and leaves whole numbers as they are.
-func widen(x float32) float64 {
-	if exact := float64(x); exact == math.Trunc(exact) {
-		return exact
-	}
-	return must(strconv.ParseFloat(strconv.FormatFloat(float64(x), 'g', -1, 32), 64))
-}
-
-// Bytes implements [Sketch].
-func (k *KLL) Bytes() ([]byte, error) { return k.sketch().ToSlice() }
-
-// checkedFloats refuses a count that the bytes cannot hold, by which the library would allocate.
-type checkedFloats struct{ common.ItemSketchFloatSerDe }
-
-func (c checkedFloats) DeserializeManyFromSlice(data []byte, offset, count int) ([]float32, error) {
-	if count > (len(data)-offset)/4 {
-		return nil, errMalformed
-	}
-	return c.ItemSketchFloatSerDe.DeserializeManyFromSlice(data, offset, count)
-}
-
-func decodeKLL(data []byte) (Sketch, error) {
-	sketch, err := kll.NewKllItemsSketchFromSlice[float32](data, less, checkedFloats{})
-	if err != nil {
-		return nil, err
-	}
-	if size, err := sketch.GetSerializedSizeBytes(); err != nil || size != len(data) {
-		return nil, fmt.Errorf("%w, such as a sketch of 64-bit values", errMalformed)
-	}
-	k := &KLL{fed: sketch, min: math.Inf(1), max: math.Inf(-1)}
-	if sketch.IsEmpty() {
-		return k, nil
-	}
-	k.min, k.max = widen(must(sketch.GetMinItem())), widen(must(sketch.GetMaxItem()))
-	weight := uint64(0)
-	for items := sketch.GetIterator(); items.Next(); weight += uint64(items.GetWeight()) {
-		if value := widen(items.GetQuantile()); !(value >= k.min && value <= k.max) {
-			return nil, errMalformed
-		}
-	}
-	if weight != sketch.GetN() {
-		return nil, errMalformed
-	}
-	return k, nil
+	return min(max(must(k.sketch().GetQuantile(rank, true)), k.min), k.max)
 }

@@ -24,7 +24,7 @@ func add(s Sketch, item Item, value int64) {
 	case Set:
 		s.Add(item)
 	case *Tuple:
-		s.Add(item, value)
+		_ = s.Add(item, value)
 	case *KLL:
 		_ = s.Add(float64(item.Int))
 	}

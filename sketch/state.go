@@ -1,7 +1,6 @@
 package sketch
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -16,8 +15,6 @@ type state struct {
 	*plan
 	groups
 	finder keys.Finder
-	// magnitude bounds every sum of a tuple sketch.
-	magnitude float64
 }
 
 func (p *plan) newState() *state {
@@ -33,7 +30,7 @@ func (p *plan) bytesAt(count int64) (total int64) {
 		case KindHLL:
 			total += min(8*count, 1<<c.LgK) + min(8*count, waitingBytes)
 		case KindKLL:
-			total += int64(4*c.K) + min(4*count, int64(12*c.K)) + min(4*count, waitingBytes)
+			total += int64(8*c.K) + 8*min(count, int64(3*c.K)) + 8*min(count, waitingValues)
 		case KindTheta:
 			total += min(64*count, 16<<c.LgK)
 		case KindTuple:
@@ -114,10 +111,12 @@ func (s *state) addIDs(batch *rows.Batch, groups []int32, column int) error {
 			sketch.Add(item)
 		case *Tuple:
 			value, err := s.wholeNumber(values[row])
+			if err == nil {
+				err = sketch.Add(item, value)
+			}
 			if err != nil {
 				return s.errorAt(batch, row, c.Value, err)
 			}
-			sketch.Add(item, value)
 		case Set:
 			sketch.Add(item)
 		}
@@ -131,9 +130,6 @@ func (s *state) wholeNumber(x float64) (int64, error) {
 	}
 	if x != math.Trunc(x) || math.Abs(x) >= 1<<53 {
 		return 0, fmt.Errorf("a tuple sketch sums whole numbers below 2^53, as BigQuery's does, not %v; give money in cents", x)
-	}
-	if s.magnitude += math.Abs(x); s.magnitude > 1<<59 {
-		return 0, errors.New("the values add up to more than a tuple sketch's 64-bit sums can be trusted to hold")
 	}
 	return int64(x), nil
 }

@@ -27,6 +27,8 @@ type storedGroup struct {
 	Sketches map[string][]byte `json:"sketches"`
 	// Ranges has the exact least and greatest value of each KLL sketch.
 	Ranges map[string][2]float64 `json:"ranges,omitempty"`
+	// Doubles has the 64-bit form of each KLL sketch whose values lose digits in Sketches.
+	Doubles map[string][]byte `json:"doubles,omitempty"`
 }
 
 // Save writes the table, with sketches in base64. position, which may be nil, is any JSON that
@@ -37,15 +39,10 @@ func (t *Table) Save(w io.Writer, position json.RawMessage) error {
 		return err
 	}
 	for _, group := range t.Groups {
-		stored := storedGroup{t.KeyOf(group), group.Rows, map[string][]byte{}, map[string][2]float64{}}
+		stored := storedGroup{t.KeyOf(group), group.Rows, map[string][]byte{}, map[string][2]float64{}, map[string][]byte{}}
 		for i, sketch := range group.Sketches {
-			name := t.Columns[i].Name()
-			var err error
-			if stored.Sketches[name], err = sketch.Bytes(); err != nil {
+			if err := stored.add(t.Columns[i].Name(), sketch); err != nil {
 				return err
-			}
-			if quantiles, ok := sketch.(*KLL); ok && quantiles.Count() > 0 {
-				stored.Ranges[name] = [2]float64{quantiles.min, quantiles.max}
 			}
 		}
 		if err := encoder.Encode(stored); err != nil {
@@ -53,6 +50,21 @@ func (t *Table) Save(w io.Writer, position json.RawMessage) error {
 		}
 	}
 	return nil
+}
+
+func (g *storedGroup) add(name string, sketch Sketch) (err error) {
+	if g.Sketches[name], err = sketch.Bytes(); err != nil {
+		return err
+	}
+	quantiles, ok := sketch.(*KLL)
+	if !ok || quantiles.Count() == 0 {
+		return nil
+	}
+	g.Ranges[name] = [2]float64{quantiles.min, quantiles.max}
+	if quantiles.losesDigits() {
+		g.Doubles[name], err = quantiles.encode(doubleBytes)
+	}
+	return err
 }
 
 // KeyOf returns a group's key by column name.
@@ -106,13 +118,17 @@ func (t *Table) restore(stored storedGroup) error {
 		group.Key = append(group.Key, stored.Key[name])
 	}
 	for _, column := range t.Columns {
-		sketch, err := Decode(column.Kind, stored.Sketches[column.Name()])
+		data, hasDoubles := stored.Doubles[column.Name()]
+		if !hasDoubles {
+			data = stored.Sketches[column.Name()]
+		}
+		sketch, err := Decode(column.Kind, data)
 		if err != nil {
 			return fmt.Errorf("%s: %w", column.Name(), err)
 		}
 		if quantiles, ok := sketch.(*KLL); ok {
 			if exact, given := stored.Ranges[column.Name()]; given {
-				quantiles.min, quantiles.max = exact[0], exact[1]
+				quantiles.setRange(exact[0], exact[1])
 			}
 		}
 		group.Sketches = append(group.Sketches, sketch)

@@ -2,7 +2,9 @@ package sketch
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
+	"errors"
 	"io"
 	"math"
 
@@ -12,12 +14,12 @@ import (
 // A total is what a tuple sketch keeps for one id: the sum of its values, as in BigQuery.
 type total int64
 
-// The library's inline route calls addTotal instead of these.
+// The library's inline route calls [Tuple.sum] instead of these.
 func (total) Reset()                 {}
 func (total) Update(total)           {}
 func (t total) Clone() tuple.Summary { return t }
 
-func addTotal(a, b total) total { return a + b }
+var errOverflow = errors.New("the values of one id add up to more than the 64-bit sum of a tuple sketch holds; use a larger unit")
 
 // A Tuple counts distinct ids, and sums a whole number that comes with each.
 type Tuple struct {
@@ -25,21 +27,33 @@ type Tuple struct {
 	added  *tuple.UpdateSketch[total, total]
 	merged *tuple.Union[total]
 	buffer [8]byte
+	// overflow is set for good once a sum has wrapped around.
+	overflow error
 }
 
-// Add adds value to the id's sum. It ignores an id of no bytes.
-func (t *Tuple) Add(id Item, value int64) {
+func (t *Tuple) sum(a, b total) total {
+	sum := a + b
+	if (sum > a) != (b > 0) {
+		t.overflow = errOverflow
+	}
+	return sum
+}
+
+// Add adds value to the id's sum. It ignores an id of no bytes. Once a sum overflows, Add, Merge
+// and Bytes fail.
+func (t *Tuple) Add(id Item, value int64) error {
 	if t.added == nil {
-		t.added = must(tuple.NewUpdateSketchWithSummaryUpdateFunc(func() total { return 0 }, addTotal, tuple.WithUpdateSketchLgK(t.lgK)))
+		t.added = must(tuple.NewUpdateSketchWithSummaryUpdateFunc(func() total { return 0 }, t.sum, tuple.WithUpdateSketchLgK(t.lgK)))
 	}
 	if data := id.hashed(&t.buffer); len(data) > 0 {
 		_ = t.added.UpdateBytes(data, total(value)) // its errors only say that the id is not kept
 	}
+	return t.overflow
 }
 
 func (t *Tuple) union() *tuple.Union[total] {
 	if t.merged == nil {
-		t.merged = must(tuple.NewUnionWithSummaryMergeFunc(addTotal, tuple.WithUnionLgK(t.lgK)))
+		t.merged = must(tuple.NewUnionWithSummaryMergeFunc(t.sum, tuple.WithUnionLgK(t.lgK)))
 	}
 	return t.merged
 }
@@ -50,7 +64,17 @@ func (t *Tuple) Merge(other Sketch) error {
 	if err != nil {
 		return err
 	}
-	return t.union().Update(same.compact())
+	t.mergeAdded()
+	err = t.union().Update(same.compact())
+	t.overflow = cmp.Or(t.overflow, same.overflow)
+	return cmp.Or(err, t.overflow)
+}
+
+func (t *Tuple) mergeAdded() {
+	if t.added != nil {
+		_ = t.union().Update(t.added) // it has the right seed
+		t.added = nil
+	}
 }
 
 func (t *Tuple) compact() *tuple.CompactSketch[total] {
@@ -58,10 +82,7 @@ func (t *Tuple) compact() *tuple.CompactSketch[total] {
 		t.added.Trim()
 		return must(t.added.Compact(true))
 	}
-	if t.added != nil {
-		_ = t.union().Update(t.added) // it has the right seed
-		t.added = nil
-	}
+	t.mergeAdded()
 	return must(t.union().OrderedResult())
 }
 
@@ -71,12 +92,16 @@ type TupleSummary struct {
 	Distinct, Sum, Average Interval
 }
 
-// Summary treats the ids that were kept as a random sample of all.
+// Summary treats the ids that were kept as a random sample of all. After an overflow, the sum
+// and the average are NaN.
 func (t *Tuple) Summary() TupleSummary {
 	c := t.compact()
 	var sum, squares, spread float64
 	for _, value := range c.All() {
 		sum, squares = sum+float64(value), squares+float64(value)*float64(value)
+	}
+	if t.overflow != nil {
+		sum = math.NaN()
 	}
 	kept, share := float64(c.NumRetained()), c.Theta()
 	for _, value := range c.All() {
@@ -97,7 +122,7 @@ func (t *Tuple) Bytes() ([]byte, error) {
 	var out bytes.Buffer
 	encoder := tuple.NewEncoder(&out, func(w io.Writer, value total) error { return binary.Write(w, binary.LittleEndian, int64(value)) })
 	err := encoder.Encode(t.compact())
-	return out.Bytes(), err
+	return out.Bytes(), cmp.Or(err, t.overflow)
 }
 
 func decodeTuple(data []byte) (Sketch, error) {

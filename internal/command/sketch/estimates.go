@@ -18,6 +18,8 @@ import (
 	"example.com/strata/sketch"
 )
 
+const quantilePrefix = "quantile_"
+
 // A measure is one number that a sketch gives.
 type measure struct {
 	Sketch, Name string
@@ -83,7 +85,7 @@ func measuresOf(name string, s sketch.Sketch, ranks []float64) (measures []measu
 	case *sketch.KLL:
 		for _, rank := range ranks {
 			quantile, _ := s.Quantile(rank) // the ranks were checked
-			measures = append(measures, measure{name, "quantile_" + strconv.FormatFloat(rank, 'f', -1, 64), quantile})
+			measures = append(measures, measure{name, quantilePrefix + strconv.FormatFloat(rank, 'f', -1, 64), quantile})
 		}
 	case *sketch.Tuple:
 		summary := s.Summary()
@@ -106,13 +108,32 @@ func (e *estimates) table() term.Table {
 		group := e.groups[i/each]
 		m := group.measures[i%each]
 		show := func(x float64) string {
-			if x == math.Trunc(x) && math.Abs(x) < 1e15 || m.Name == "distinct" || m.Name == intervalDistinct {
+			if x == math.Trunc(x) && math.Abs(x) < 1<<63 || m.Name == "distinct" || m.Name == intervalDistinct {
 				return strconv.FormatFloat(x, 'f', 0, 64)
+			}
+			if strings.HasPrefix(m.Name, quantilePrefix) && isBlurred(group.measures, m.Sketch) {
+				return strconv.FormatFloat(x, 'g', -1, 64)
 			}
 			return term.Number(x)
 		}
 		return append(append(cells, group.cells...), m.Sketch, m.Name, show(m.Estimate), show(m.Low), show(m.High))
 	}}
+}
+
+// isBlurred reports whether different estimates of a sketch would look the same in few digits.
+func isBlurred(measures []measure, name string) bool {
+	shown := map[string]float64{}
+	for _, m := range measures {
+		if m.Sketch != name || math.IsNaN(m.Estimate) {
+			continue
+		}
+		text := term.Number(m.Estimate)
+		if other, isTaken := shown[text]; isTaken && other != m.Estimate {
+			return true
+		}
+		shown[text] = m.Estimate
+	}
+	return false
 }
 
 // writeJSON writes an object for each group, with the fields of common added.

@@ -70,7 +70,7 @@ func TestKafkaJobsRefuseClearly(t *testing.T) {
 	clitest.Run(t, csvload.Command(), j.load, path).OK(t)
 	clitest.Run(t, pass1.Command(), j.first+"-keys k -aggr v").OK(t)
 	clitest.Run(t, pass2.Command(), j.second).OK(t)
-	clitest.Run(t, pass2.Command(), j.second+"-M 1").Refused(t, cli.Failed, "smallest -M")
+	clitest.Run(t, pass2.Command(), j.second+"-M 1").Refused(t, cli.Failed, "too few for 2 strata", "-M")
 	clitest.Run(t, cat.Command(), j.ip+j.sample).Refused(t, cli.Failed, "unfinished")
 	clitest.Run(t, pass2.Command(), j.second+"-input-topic other").Refused(t, cli.Failed, "pass1 read the topic")
 	clitest.Run(t, pass1.Command(), j.first+"-keys k -aggr v -all-attributes v,k").Refused(t, cli.Failed, "contradicts")
