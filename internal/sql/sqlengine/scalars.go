@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
+	"fmt"
 	"math"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -65,19 +66,33 @@ func (f scalar) Executor() duckdb.ScalarFuncExecutor {
 }
 
 // truncated is BigQuery's conversion of a tuple sketch's figures.
-func truncated(figure sketch.Interval) any {
+func truncated(figure sketch.Interval) (any, error) {
 	if math.IsNaN(figure.Estimate) {
-		return nil
+		return nil, nil
 	}
-	return int64(figure.Estimate)
+	if figure.Estimate >= 1<<63 || figure.Estimate < -1<<63 {
+		return nil, fmt.Errorf("the tuple sketch's estimate, %g, is too large for a BIGINT; use a larger unit", figure.Estimate)
+	}
+	return int64(figure.Estimate), nil
+}
+
+func tupleFigures(s sketch.Sketch) map[string]sketch.Interval {
+	t := s.(*sketch.Tuple).Summary()
+	return map[string]sketch.Interval{"key_distinct_count": t.Distinct, "value_sum": t.Sum, "value_avg": t.Average}
+}
+
+func tupleSummary(s sketch.Sketch, _ []driver.Value) (_ any, err error) {
+	summary := map[string]any{}
+	for name, figure := range tupleFigures(s) {
+		if summary[name], err = truncated(figure); err != nil {
+			return nil, err
+		}
+	}
+	return summary, nil
 }
 
 func scalarFunctions() map[string][]duckdb.ScalarFunc {
 	distinct := func(s sketch.Sketch, _ []driver.Value) (any, error) { return s.(sketch.Set).Distinct().Estimate, nil }
-	summary := func(s sketch.Sketch) map[string]any {
-		t := s.(*sketch.Tuple).Summary()
-		return map[string]any{"key_distinct_count": truncated(t.Distinct), "value_sum": truncated(t.Sum), "value_avg": truncated(t.Average)}
-	}
 	functions := map[string][]duckdb.ScalarFunc{
 		"theta_sketch_extract": {scalar{sketch.KindTheta, nil, typeInfo(double), distinct}},
 		"hll_sketch_extract":   {scalar{sketch.KindHLL, nil, typeInfo(double), distinct}},
@@ -105,11 +120,10 @@ func scalarFunctions() map[string][]duckdb.ScalarFunc {
 		field, _ := duckdb.NewStructEntry(typeInfo(bigint), names[1]) // it fails only for an empty name
 		fields = append(fields, field)
 		functions["tuple_sketch_extract_"+names[0]] = []duckdb.ScalarFunc{scalar{sketch.KindTuple, nil, typeInfo(bigint),
-			func(s sketch.Sketch, _ []driver.Value) (any, error) { return summary(s)[names[1]], nil }}}
+			func(s sketch.Sketch, _ []driver.Value) (any, error) { return truncated(tupleFigures(s)[names[1]]) }}}
 	}
 	summaryType, _ := duckdb.NewStructInfo(fields[0], fields[1:]...) // the names differ
-	functions["tuple_sketch_extract_summary"] = []duckdb.ScalarFunc{scalar{sketch.KindTuple, nil, summaryType,
-		func(s sketch.Sketch, _ []driver.Value) (any, error) { return summary(s), nil }}}
+	functions["tuple_sketch_extract_summary"] = []duckdb.ScalarFunc{scalar{sketch.KindTuple, nil, summaryType, tupleSummary}}
 	for _, kind := range []duckdb.Type{bigint, varchar, blob} {
 		functions["bloom_filter_contains"] = append(functions["bloom_filter_contains"], scalar{sketch.KindBloom, []duckdb.Type{kind}, typeInfo(duckdb.TYPE_BOOLEAN), contains})
 	}

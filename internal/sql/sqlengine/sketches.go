@@ -127,8 +127,7 @@ func (e *Engine) aggregateFunctions() map[string][]*aggregate {
 		"kll_sketch_merge":          {of(sketch.KindKLL, nil, blob, bigint)},
 		"tuple_sketch_union":        {of(sketch.KindTuple, nil, blob, bigint)},
 		"tuple_sketch_int64": {of(sketch.KindTuple, func(s sketch.Sketch, args []vector, row int) error {
-			s.(*sketch.Tuple).Add(sketch.Item{Int: *at[int64](args[0], row)}, *at[int64](args[1], row))
-			return nil
+			return s.(*sketch.Tuple).Add(sketch.Item{Int: *at[int64](args[0], row)}, *at[int64](args[1], row))
 		}, bigint, bigint, bigint)},
 		estimateFunction: {{[]mapping.Type{bigint, bigint, double}, double, func() accumulator { return &estimator{engine: e} }, e.options.MemoryBytes}},
 	}
