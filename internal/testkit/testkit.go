@@ -24,14 +24,17 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..")
 }
 
-// Outside returns the path of third-party data, which is not in the repository, or skips the
-// test. STRATA_TEST_DATA names its directory.
+// Outside returns the path of third-party data, which is not in the repository. If STRATA_TEST_DATA
+// names its directory, a missing file fails the test. Otherwise the test is skipped.
 func Outside(t testing.TB, name string) string {
 	t.Helper()
 	dir := os.Getenv("STRATA_TEST_DATA")
-	if dir == "" {
-		dir = filepath.Join(Root(), "..", "shared", "data")
+	if dir != "" {
+		_, err := os.Stat(filepath.Join(dir, name))
+		Check(t, err)
+		return filepath.Join(dir, name)
 	}
+	dir = filepath.Join(Root(), "..", "shared", "data")
 	if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
 		t.Skipf("the third-party file %s is not at hand; see STRATA_TEST_DATA", name)
 	}
