@@ -21,6 +21,7 @@ import (
 	"example.com/strata/internal/command/sketch"
 	"example.com/strata/internal/kafkatest"
 	"example.com/strata/internal/testkit"
+	"example.com/strata/internal/testkit/typedtable"
 )
 
 // The tests run on Prism with a fake Kafka, unless they are given Beam's options and
@@ -82,6 +83,26 @@ func TestFilesGiveTheLocalResults(t *testing.T) {
 	const sketches = " -keys k -theta id -hll id -json"
 	same(t, "the sketches", onBeam(t, "sketch "+path+sketches), here(t, sketch.Command(), path+sketches))
 	onBeam(t, "stats "+path+" -keys k -aggr id").Refused(t, cli.Failed, `"last" is not a number`, "line 680002")
+}
+
+func TestDeclaredTypesGiveTheLocalResults(t *testing.T) {
+	const spec, budget = " -keys key,day -aggr money ", " -M 300 -seed 9 -format arrow "
+	table, cluster := typedtable.New(t, 1, 40_000), kafkatest.New(t)
+	ip, path := " -ip "+cluster.Address, table.WriteParquet(t)
+	want := here(t, sample.Command(), path+spec+budget)
+	table.CheckSample(t, want.Out, 300)
+	here(t, csvload.Command(), path+ip+" -topic "+cluster.Topic("in"))
+	onBeam(t, "pass1"+ip+spec+"-input-topic "+cluster.Topic("in")+" -output-topic "+cluster.Topic("statistics")).OK(t)
+	for _, line := range []string{"sample " + path + spec, "pass2" + ip + " -aggr-topic " + cluster.Topic("statistics") + " -output-topic " + cluster.Topic("sample")} {
+		if onBeam(t, line+budget).OK(t).Out != want.Out {
+			t.Errorf("%s gives another sample", line)
+		}
+	}
+}
+
+func TestInferredTypesAreTheLocalOnes(t *testing.T) {
+	line := input(t) + spec + budget + "-format jsonl"
+	same(t, "the samples", onBeam(t, "sample "+line), here(t, sample.Command(), line))
 }
 
 func TestABundleThatFailsOnceChangesNothing(t *testing.T) {

@@ -26,7 +26,7 @@ func TestKafkaInterop(t *testing.T) {
 
 	t.Run("the in-process suites", func(t *testing.T) {
 		t.Setenv("STRATA_TEST_KAFKA", k.Address)
-		if result := shell(t, root, "env -u STRATA_IP go test -count=1 ./topics ./internal/commands"); result.Status != 0 {
+		if result := shell(t, root, "env -u STRATA_IP go test -count=1 ./topics ./internal/command/strata ./internal/command/csvload ./internal/command/pass1 ./internal/command/pass2"); result.Status != 0 {
 			t.Fatal(result.Out, result.Notes)
 		}
 	})
