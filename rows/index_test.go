@@ -47,7 +47,7 @@ func TestFetchGivesTheRowsOfTheFold(t *testing.T) {
 			}
 			paths = append(paths, testkit.File(t, "in", strings.Join(lines, end)+end[:random.IntN(2)]))
 		}
-		options := rows.Options{SplitBytes: 50 + random.Int64N(1<<random.IntN(19)), Delimiter: ';', SkipRows: new(0), Rules: rows.Rules{SkipBad: true}}
+		options := rows.Options{SplitBytes: 50 + random.Int64N(1<<random.IntN(19)), Delimiter: ';', SkipRows: new(0), Rules: rows.Rules{SkipBad: true, MaxBadShare: 1}}
 		files, err := rows.Open(t.Context(), paths, options)
 		testkit.Check(t, err)
 		checkFetch(t, random, files)

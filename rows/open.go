@@ -21,7 +21,7 @@ type (
 	// SkipFooter. They include the [Rules]. The zero value detects what it can.
 	Options = table.Options
 	// Rules say what is acceptable: the Decimal mark, more Missing markers, the Types of columns by
-	// name, whether to SkipBad rows, and the limits MaxRowBytes, MaxColumns and MaxDepth.
+	// name, whether to SkipBad rows, and the limits MaxBadShare, MaxRowBytes, MaxColumns and MaxDepth.
 	Rules = table.Rules
 )
 

@@ -257,7 +257,7 @@ func FuzzOpen(f *testing.F) {
 
 func TestSkippedRowsAreCountedAndKeptInOrder(t *testing.T) {
 	path := testkit.File(t, "in", "k,v\n"+strings.Repeat("a,1\n\nb\n,\nc,x\n", 100))
-	files, err := rows.Open(t.Context(), []string{path}, rows.Options{SplitBytes: 30, Rules: rows.Rules{SkipBad: true}})
+	files, err := rows.Open(t.Context(), []string{path}, rows.Options{SplitBytes: 30, Rules: rows.Rules{SkipBad: true, MaxBadShare: 0.7}})
 	testkit.Check(t, err)
 	defer files.Close()
 	var got, want []string
@@ -276,7 +276,7 @@ func TestSkippedRowsAreCountedAndKeptInOrder(t *testing.T) {
 
 func TestOneMessageCannotSpoilTheNext(t *testing.T) {
 	sent := []string{"a,1\r\n", `"open,2`, `b",3`, "", "c,4\nd,5", "\xff,6", "\"e\ne\",7", "f"}
-	schema := &rows.Schema{Format: table.CSV, Columns: []string{"k", "v"}, Rules: rows.Rules{SkipBad: true}}
+	schema := &rows.Schema{Format: table.CSV, Columns: []string{"k", "v"}, Rules: rows.Rules{SkipBad: true, MaxBadShare: 1}}
 	source := messages.NewMemory(schema, len(sent), func(dst []byte, i int) []byte { return append(dst, sent[i]...) })
 	got, report, err := collect(source, rows.Query{}, func(batch *rows.Batch, row int) string {
 		return fmt.Sprint(batch.Positions()[row], " ", wholeRow(batch, row))

@@ -71,6 +71,7 @@ func (v *view) describe(ctx context.Context, options rows.Options) (*rows.Schema
 	maps.Copy(types, options.Types)
 	schema.Rules = rows.Rules{
 		SkipBad:     options.SkipBad,
+		MaxBadShare: options.MaxBadShare,
 		Types:       types,
 		Decimal:     cmp.Or(options.Decimal, schema.Rules.Decimal),
 		Missing:     slices.Concat(schema.Rules.Missing, options.Missing),

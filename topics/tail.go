@@ -82,6 +82,8 @@ func (c *Client) Tail(ctx context.Context, from Position, options rows.Options) 
 		}
 	}
 	step.Next.Schema.Rules.SkipBad = options.SkipBad
+	// A step may be a single message, so its share of bad ones says nothing.
+	step.Next.Schema.Rules.MaxBadShare = 1
 	step.Source = newSource(v, step.Next.Schema)
 	return step, nil
 }

@@ -25,6 +25,7 @@ func RowFlags() []cli.Flag {
 			Usage: "decide a column's type with `COLUMN=TYPE`: text, integer, number, decimal(P,S), boolean, date, timestamp, timestamptz; may be repeated"},
 		&cli.StringFlag{Name: "bad-rows", Category: category, Value: "stop", Usage: "what to do at a bad row: `stop` or skip"},
 		&cli.StringFlag{Name: "rejects", Category: category, Usage: "skip bad rows, and keep them in `FILE`"},
+		&cli.StringFlag{Name: "max-bad-share", Category: category, Usage: "refuse to skip more than this `SHARE` of the rows, such as 5%", DefaultText: "50%"},
 		&cli.IntFlag{Name: "max-row-bytes", Category: category, Usage: "refuse a row longer than `N` bytes", DefaultText: fmt.Sprint(table.DefaultMaxRowBytes)},
 		&cli.IntFlag{Name: "max-columns", Category: category, Usage: "refuse more than `N` columns", DefaultText: fmt.Sprint(table.DefaultMaxColumns)},
 		&cli.IntFlag{Name: "max-depth", Category: category, Usage: "refuse JSON nested more than `N` deep", DefaultText: fmt.Sprint(table.DefaultMaxDepth)},
@@ -65,6 +66,7 @@ func (j *Job) RowOptions() rows.Options {
 	} else if mode == "stop" && j.IsSet("bad-rows") && options.SkipBad {
 		j.Refuse("-rejects goes with -bad-rows skip")
 	}
+	options.MaxBadShare = j.maxBadShare(options.SkipBad)
 	if j.IsSet("header-exists") {
 		if value := j.String("header-exists"); value != "0" && value != "1" {
 			j.Refuse("-header-exists takes 0 or 1, not %q", value)
@@ -73,6 +75,19 @@ func (j *Job) RowOptions() rows.Options {
 	}
 	options.SkipRows, options.SkipFooter = j.lineCount("skip-rows"), j.lineCount("skip-footer")
 	return options
+}
+
+func (j *Job) maxBadShare(skips bool) float64 {
+	if !j.IsSet("max-bad-share") {
+		return 0
+	}
+	share, _, err := ParseShare(j.String("max-bad-share"))
+	if err != nil || !(share > 0 && share <= 1) {
+		j.Refuse("-max-bad-share takes a share above 0 and up to 100%%, such as 5%% or 0.05, not %q", j.String("max-bad-share"))
+	} else if !skips {
+		j.Refuse("-max-bad-share goes with -bad-rows skip")
+	}
+	return share
 }
 
 var decimalComma = regexp.MustCompile(`^-?\d+,\d+$`)

@@ -28,6 +28,7 @@ const (
 	Encoding     Cure = "Encoding"
 	UTF16        Cure = "Encoding: UTF-16"
 	Types        Cure = "Types"
+	MaxBadShare  Cure = "MaxBadShare"
 	MaxRowBytes  Cure = "MaxRowBytes"
 	MaxColumns   Cure = "MaxColumns"
 	MaxDepth     Cure = "MaxDepth"

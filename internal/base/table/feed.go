@@ -21,6 +21,7 @@ type Feed struct {
 
 	report   Report
 	bad      []*RowError
+	firstBad *BadPlace
 	found    []FoundColumn
 	batcher  batcher
 	profiler *profiler // nil unless types are inferred from text
@@ -39,7 +40,7 @@ func newSink(run *fold, state State) *Sink {
 }
 
 func (f *Feed) outcome() *Outcome {
-	outcome := &Outcome{Report: f.report, Columns: f.found}
+	outcome := &Outcome{Report: f.report, Columns: f.found, FirstBad: f.firstBad}
 	for _, column := range f.batcher.numbers {
 		outcome.Evidence = append(outcome.Evidence, column.evidence)
 		outcome.AreIntegers = append(outcome.AreIntegers, column.mayBeIntegers)
@@ -140,6 +141,7 @@ type flaw struct {
 
 func (f *Feed) reject(place Place, row []byte, why flaw) {
 	f.report.Bad++
+	f.firstBad = earlierBad(f.firstBad, &BadPlace{place, why.reason})
 	f.report.BadLines += 1 + int64(CountLineEnds(row))
 	if !f.schema.Rules.SkipBad || f.fold.query.Reject != nil {
 		f.bad = append(f.bad, &RowError{Reason: why.reason, Row: string(row), place: place, cure: why.cure})

@@ -34,6 +34,12 @@ func FoldBy[S any](ctx context.Context, source Source, q Query, run func(Query) 
 	if err := source.Check(report); err != nil {
 		return nil, nil, err
 	}
+	// A fold that is given the conventions repeats one that has passed.
+	if q.Conventions == nil && !q.isSecondLook {
+		if err := checkBadShare(source, report, outcomes); err != nil {
+			return nil, nil, err
+		}
+	}
 	if err := addFoundColumns(source.Schema(), outcomes); err != nil {
 		return nil, nil, err
 	}

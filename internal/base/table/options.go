@@ -21,6 +21,8 @@ type Rules struct {
 	Types map[string]value.Type `json:"types,omitempty"`
 	// SkipBad leaves bad rows out instead of failing at the first.
 	SkipBad bool `json:"skip_bad,omitempty"`
+	// MaxBadShare is the largest share of the rows that SkipBad may leave out. Zero means half.
+	MaxBadShare float64 `json:"max_bad_share,omitempty"`
 	// The limits take their defaults when zero.
 	MaxRowBytes int `json:"max_row_bytes,omitempty"`
 	MaxColumns  int `json:"max_columns,omitempty"`
@@ -53,6 +55,7 @@ const (
 	DefaultMaxRowBytes = 16 << 20
 	DefaultMaxColumns  = 20_000
 	DefaultMaxDepth    = 100
+	DefaultMaxBadShare = 0.5
 )
 
 const (
@@ -65,6 +68,7 @@ const (
 func (r Rules) WithDefaults() Rules {
 	r.MaxRowBytes = min(cmp.Or(r.MaxRowBytes, DefaultMaxRowBytes), rowBytesCeiling)
 	r.MaxColumns = cmp.Or(r.MaxColumns, DefaultMaxColumns)
+	r.MaxBadShare = cmp.Or(r.MaxBadShare, DefaultMaxBadShare)
 	r.MaxDepth = min(cmp.Or(r.MaxDepth, DefaultMaxDepth), depthCeiling)
 	return r
 }
@@ -79,7 +83,7 @@ func (r Rules) CheckColumnCount(count int) error {
 
 // RowTooLong is the error for a row beyond the limit.
 func (r Rules) RowTooLong() error {
-	return fault.New(fault.MaxRowBytes, "a row is longer than %d bytes, so a quote may never be closed", r.WithDefaults().MaxRowBytes)
+	return fault.New(fault.MaxRowBytes, "a row is longer than %d bytes, perhaps because a quote is never closed", r.WithDefaults().MaxRowBytes)
 }
 
 var missingMarkers = [][]byte{[]byte("NA"), []byte("N/A"), []byte("null"), []byte("NaN")}

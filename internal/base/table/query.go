@@ -41,6 +41,8 @@ type Query struct {
 	index *Index
 	// checks is nil until the columns of [Rules.Types] have been looked up.
 	checks []check
+	// isSecondLook marks a fold about one column's type, whose bad rows are not left out of the job.
+	isSecondLook bool
 }
 
 // AllColumns is the [Query.Infer] that asks for every type.

@@ -25,6 +25,7 @@ type Outcome struct {
 	Evidence    []evidence
 	AreIntegers []bool
 
+	FirstBad *BadPlace
 	Columns  []FoundColumn
 	Profiles map[string]*infer.Profile
 	// Guess is the offset at which the first row was taken to start, or -1 if that was certain.

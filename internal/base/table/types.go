@@ -90,7 +90,7 @@ func (t *typer) given(ctx context.Context, c check, profile *infer.Profile) (Col
 
 // again returns a query that leaves out the same bad rows as the first.
 func (t *typer) again() Query {
-	query := Query{Workers: t.query.Workers, checks: t.query.checks}
+	query := Query{Workers: t.query.Workers, checks: t.query.checks, isSecondLook: true}
 	if t.report.Bad > 0 {
 		query.Numbers = slices.Clone(t.query.Numbers)
 	}

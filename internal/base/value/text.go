@@ -5,11 +5,13 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/float16"
 	"github.com/google/uuid"
 
 	"example.com/strata/internal/base/encode"
@@ -69,7 +71,7 @@ func appendValue(dst []byte, t *Type, values arrow.Array, i int) []byte {
 	case *array.Float32:
 		return encode.Float(dst, float64(typed.Value(i)), 32)
 	case *array.Float16:
-		return encode.Float(dst, float64(typed.Value(i).Float32()), 32)
+		return encode.Float(dst, halfFloat(typed.Value(i)), 32)
 	case *array.Decimal128:
 		scale, number := typed.DataType().(arrow.DecimalType).GetScale(), typed.Value(i)
 		if small := int64(number.LowBits()); number.HighBits() == small>>63 {
@@ -111,6 +113,16 @@ func appendValue(dst []byte, t *Type, values arrow.Array, i int) []byte {
 		return appendStruct(dst, t, typed, i)
 	}
 	return append(dst, values.ValueStr(i)...) // booleans, and the other integers
+}
+
+// halfFloat converts the subnormal numbers itself, since Arrow's Float32 gets them wrong.
+func halfFloat(half float16.Num) float64 {
+	const exponentBits, fractionBits, smallest = 0x7c00, 0x03ff, 0x1p-24
+	x := float64(half.Float32())
+	if half.Uint16()&exponentBits == 0 {
+		return math.Copysign(float64(half.Uint16()&fractionBits)*smallest, x)
+	}
+	return x
 }
 
 const intervalLayout = "%d months %d days %d ns"

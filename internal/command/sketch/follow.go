@@ -53,8 +53,8 @@ func follow(job *cli.Job) (err error) {
 	if job.NoArguments(); job.Duration("interval") <= 0 {
 		job.Refuse("-interval must be above zero")
 	}
-	if job.IsSet("from") || job.IsSet("to") || job.IsSet("rejects") || job.IsSet("out") && job.IsSet("checkpoint") {
-		job.Refuse("-follow takes no -from, -to or -rejects, and its checkpoint stands for -out")
+	if job.IsSet("from") || job.IsSet("to") || job.IsSet("rejects") || job.IsSet("max-bad-share") || job.IsSet("out") && job.IsSet("checkpoint") {
+		job.Refuse("-follow takes no -from, -to, -rejects or -max-bad-share, and its checkpoint stands for -out")
 	}
 	if f.client, err = job.Connect(); err != nil {
 		return err
