@@ -21,7 +21,8 @@ type Moments struct {
 	// groups has no pointers, so that the garbage collector never reads it.
 	groups []groupMoments
 	// far is empty until some value lies outside the home window.
-	far []*farWindow
+	far      []*farWindow
+	farCount int64
 }
 
 type groupMoments struct {
@@ -109,6 +110,7 @@ func (m *Moments) farWindow(group, exponent int) *window {
 		}
 	}
 	m.far = large.Extend(m.far, len(m.groups))
+	m.farCount++
 	m.far[group] = &farWindow{exponent: exponent, next: m.far[group]}
 	return &m.far[group].window
 }
@@ -125,11 +127,23 @@ func (m *Moments) Merge(other *Moments, into []int32) {
 		if from%prefetchStep == 0 {
 			large.Prefetch(m.groups, into[from:min(from+prefetchStep, len(into))])
 		}
-		m.groups[group].merge(&other.groups[from])
-		for w := other.firstFar(from); w != nil; w = w.next {
-			m.farWindow(int(group), w.exponent).merge(&w.window)
-		}
+		m.MergeGroup(int(group), other, from)
 	}
+}
+
+// MergeGroup adds one group of other to a group.
+func (m *Moments) MergeGroup(group int, other *Moments, from int) {
+	m.groups[group].merge(&other.groups[from])
+	for w := other.firstFar(from); w != nil; w = w.next {
+		m.farWindow(group, w.exponent).merge(&w.window)
+	}
+}
+
+// FarBytes returns the memory that very large and very small values take, beyond that of the groups.
+func (m *Moments) FarBytes() int64 {
+	// The summary's exact sums grow with each window too.
+	const bytesEach = 112 + 32
+	return m.farCount * bytesEach
 }
 
 func (g *groupMoments) merge(other *groupMoments) {

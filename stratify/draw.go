@@ -30,12 +30,12 @@ func Draw(ctx context.Context, source rows.Source, spec Spec, budget Budget, see
 	if err != nil {
 		return nil, err
 	}
-	plan, err := m.statistics.Plan(budget)
+	plan, err := m.statistics.PlanContext(ctx, budget, run)
 	if err != nil {
 		return nil, err
 	}
 	run.Reject = nil
-	drawn, isWhole := m.total.observer.Draw(plan.forReservoir(), m.order, m.total.bands)
+	drawn, isWhole := m.draw(plan)
 	if !isWhole {
 		return plan.Draw(ctx, source, seed, run)
 	}

@@ -1,6 +1,8 @@
 package stratify
 
 import (
+	"context"
+	"errors"
 	"math"
 
 	"example.com/strata/internal/base/parallel"
@@ -61,7 +63,20 @@ func (p *Plan) StrataForecast(forecasts []*Forecast) *Forecast {
 	return p.forecast([]*Grouping{p.grouping(p.Spec.Keys)})[0]
 }
 
-func (p *Plan) forecast(groupings []*Grouping) (forecasts []*Forecast) {
+func (p *Plan) forecast(groupings []*Grouping) []*Forecast {
+	errs, counts := p.strataErrors(), p.counts()
+	forecasts := make([]*Forecast, len(groupings))
+	_ = parallel.ForEach(len(groupings), func(q int) error {
+		g := groupings[q]
+		forecasts[q] = g.forecastErrors(errs)
+		forecasts[q].Rows, forecasts[q].Drawn = g.sum(counts), g.sum(p.Sizes)
+		return nil
+	})
+	return forecasts
+}
+
+// strataErrors returns the relative standard error of each aggregate of each stratum.
+func (p *Plan) strataErrors() []float64 {
 	aggregates := len(p.Spec.Aggregates)
 	errs := make([]float64, len(p.Strata)*aggregates)
 	parallel.Ranges(len(p.Strata), func(from, to int) {
@@ -70,24 +85,14 @@ func (p *Plan) forecast(groupings []*Grouping) (forecasts []*Forecast) {
 			p.Strata[c].meanErrors(&quotas, p.Budget.Draw, p.Sizes[c], errs[c*aggregates:])
 		}
 	})
-	for _, g := range groupings {
-		f := &Forecast{g, make([]int64, g.Len()), make([]int64, g.Len()), make([]float64, g.Len()*aggregates)}
-		for c := range p.Strata {
-			f.Rows[g.Of(c)] += p.Strata[c].Rows
-			f.Drawn[g.Of(c)] += p.Sizes[c]
-			g.addSquares(f.errors, c, errs[c*aggregates:(c+1)*aggregates], 1)
-		}
-		forecasts = append(forecasts, f)
-	}
-	return forecasts
+	return errs
 }
 
-// addSquares adds sign times a stratum's part to its group's squared relative errors.
-func (g *Grouping) addSquares(squares []float64, stratum int, errs []float64, sign float64) {
-	for j, err := range errs {
-		part := g.share(stratum, j) * err
-		squares[g.Of(stratum)*len(errs)+j] += float64(sign * part * part)
-	}
+// forecastErrors returns a forecast without its counts of rows.
+func (g *Grouping) forecastErrors(strataErrors []float64) *Forecast {
+	f := &Forecast{Grouping: g, errors: make([]float64, g.Len()*len(g.Statistics.Spec.Aggregates))}
+	g.addSquares(f.errors, strataErrors)
+	return f
 }
 
 // A CurvePoint is the expected relative standard error at one budget, over all groupings.
@@ -98,27 +103,66 @@ type CurvePoint struct {
 
 // Point returns the mean and the worst error of the forecasts of one plan.
 func Point(forecasts []*Forecast) CurvePoint {
-	point := CurvePoint{Rows: allocate.Sum(forecasts[0].Drawn)}
-	for _, f := range forecasts {
-		mean, worst := f.Summary()
-		point.Mean, point.Worst = point.Mean+mean/float64(len(forecasts)), max(point.Worst, worst)
-	}
+	point, _ := pointOf(len(forecasts), func(q int) (*Forecast, error) { return forecasts[q], nil })
+	point.Rows = allocate.Sum(forecasts[0].Drawn)
 	return point
 }
 
+// pointOf sums up so many forecasts, and keeps none of them.
+func pointOf(count int, forecast func(q int) (*Forecast, error)) (point CurvePoint, err error) {
+	each := make([]CurvePoint, count)
+	err = parallel.ForEach(count, func(q int) error {
+		f, err := forecast(q)
+		if err == nil {
+			each[q].Mean, each[q].Worst = f.Summary()
+		}
+		return err
+	})
+	for _, own := range each {
+		point.Mean += own.Mean / float64(count)
+		point.Worst = max(point.Worst, own.Worst)
+	}
+	return point, err
+}
+
 // Curve returns the errors of a draw at budgets from an eighth of the plan's to 32 times it,
-// as far as those are possible and leave a choice.
-func (p *Plan) Curve(draw stats.Draw) (curve []CurvePoint) {
+// as far as those are possible and leave a choice. It reports to [Run.Planning].
+func (p *Plan) Curve(ctx context.Context, draw stats.Draw, run Run) ([]CurvePoint, error) {
 	budget := p.asked
 	budget.Share, budget.TargetCV, budget.Draw = 0, 0, draw
 	if budget.Method == "" && p.asked.TargetCV > 0 {
 		budget.Method = Minimax
 	}
+	var sizes []int64
 	for power := -3; power <= 5; power++ {
-		budget.Rows = int64(math.Ldexp(float64(p.Rows()), power))
-		if other, err := p.Plan(budget); err == nil && budget.Rows < p.Report.Rows {
-			curve = append(curve, Point(other.Forecasts()))
+		if size := int64(math.Ldexp(float64(p.Rows()), power)); size > 0 && size < p.Report.Rows {
+			sizes = append(sizes, size)
 		}
 	}
-	return curve
+	var curve []CurvePoint
+	for i, size := range sizes {
+		budget.Rows = size
+		point, err := p.pointAt(task{ctx, run.Planning}.part(i, len(sizes)), budget)
+		if _, isTooSmall := errors.AsType[*BudgetError](err); isTooSmall {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		curve = append(curve, point)
+	}
+	return curve, nil
+}
+
+func (s *Statistics) pointAt(work task, budget Budget) (CurvePoint, error) {
+	plan, err := s.plan(work, budget)
+	if err != nil {
+		return CurvePoint{}, err
+	}
+	groupings, errs := s.Groupings(), plan.strataErrors()
+	point, err := pointOf(len(groupings), func(q int) (*Forecast, error) {
+		return groupings[q].forecastErrors(errs), work.reach(1, 1)
+	})
+	point.Rows = plan.Rows()
+	return point, err
 }

@@ -132,7 +132,7 @@ func (s *Statistics) restore(stored *storedStrata) error {
 			return err
 		}
 	}
-	return s.computeGammas()
+	return s.computeGammas(unwatched(), nil)
 }
 
 func restoreBands(stored []uint64) *stats.Bands {

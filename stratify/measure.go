@@ -5,8 +5,6 @@ import (
 	"fmt"
 
 	"example.com/strata/internal/base/cluster"
-	"example.com/strata/internal/base/keys"
-	"example.com/strata/internal/base/parallel"
 	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
 	"example.com/strata/stratify/internal/shortlist"
@@ -25,11 +23,19 @@ func Measure(ctx context.Context, source rows.Source, spec Spec, run Run) (*Stat
 // A measurement is pass 1 with what its observer needs afterwards.
 type measurement struct {
 	statistics *Statistics
-	// The i-th stratum is the one that total numbers order[i].
+	// total is nil unless it has an observer. The i-th stratum is the one that it numbers order[i].
 	total *tally
 	order []int32
 	// index is nil unless there was an observer.
 	index *table.Index
+}
+
+// draw returns the sample without its text, or false if the observer cannot give it.
+func (m *measurement) draw(plan *Plan) ([]Row, bool) {
+	if m.total == nil {
+		return nil, false
+	}
+	return m.total.observer.Draw(plan.forReservoir(), m.order, m.total.bands)
 }
 
 // measure gives each worker an observer, if newObserver is set and single rows can be read again.
@@ -49,8 +55,11 @@ func measure(ctx context.Context, source rows.Source, spec Spec, run Run, newObs
 	if newObserver != nil && !spec.NoBands && !cluster.IsRemote(ctx) {
 		m.index = table.NewIndex(source, &query)
 	}
+	var shared *pool
+	query.Begin = func(workers int) { shared = newPool(&spec, workers) }
 	states, report, err := cluster.Fold(ctx, source, query, spec.recipe, func() *tally {
 		t := newTally(&spec)
+		t.pool = shared
 		if m.index != nil {
 			t.observer = newObserver()
 		}
@@ -64,17 +73,25 @@ func measure(ctx context.Context, source rows.Source, spec Spec, run Run, newObs
 	case report.Rows == 0:
 		return nil, rows.ErrNoRows
 	}
-	m.total = parallel.Reduce(states, (*tally).merge)
-	if err := m.total.checkLimit(); err != nil {
+	all, err := combine(states)
+	if err != nil {
+		return nil, err
+	}
+	found := all.size()
+	if err := spec.checkSize(found); err != nil {
 		return nil, err
 	}
 	if spec.FoldKeys {
-		m.total = m.total.foldKeys()
+		all = all.foldKeys()
 	}
-	m.order = keys.Order(m.total.Len(), m.total.table.Key)
-	s := &Statistics{Spec: spec, Schema: *source.Schema(), Report: *report, Strata: m.total.strata(m.order)}
+	s := &Statistics{Spec: spec, Schema: *source.Schema(), Report: *report}
+	s.Strata, m.order = all.strata()
+	if all[0].observer.IsActive() {
+		m.total = all[0]
+	}
 	s.Schema.Types, s.Report.Types = report.Types, nil
-	if err := s.computeGammas(); err != nil {
+	admit := func(groupings, groups int64) error { return spec.checkGroups(found, groupings, groups) }
+	if err := s.computeGammas(task{ctx, run.Planning}, admit); err != nil {
 		return nil, err
 	}
 	if run.Measured != nil {

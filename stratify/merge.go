@@ -51,7 +51,7 @@ func (s *Statistics) Merge(other *Statistics) (*Statistics, error) {
 	for _, id := range keys.Order(len(strata), func(id int) string { return string(strata[id].Key) }) {
 		merged.Strata = append(merged.Strata, strata[id])
 	}
-	return merged, merged.computeGammas()
+	return merged, merged.computeGammas(unwatched(), nil)
 }
 
 func (s *Statistics) checkMerge(other *Statistics) error {

@@ -2,6 +2,7 @@ package stratify
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -74,7 +75,15 @@ func (e *BudgetError) Error() string {
 }
 
 // Plan shares a budget among the strata.
-func (s *Statistics) Plan(b Budget) (*Plan, error) {
+func (s *Statistics) Plan(b Budget) (*Plan, error) { return s.plan(unwatched(), b) }
+
+// PlanContext is [Statistics.Plan] that can be cancelled, and that reports to [Run.Planning]. With many
+// groupings and strata, [Minimax] and a target error take long.
+func (s *Statistics) PlanContext(ctx context.Context, b Budget, run Run) (*Plan, error) {
+	return s.plan(task{ctx, run.Planning}, b)
+}
+
+func (s *Statistics) plan(work task, b Budget) (*Plan, error) {
 	if err := b.Validate(); err != nil {
 		return nil, err
 	}
@@ -89,21 +98,32 @@ func (s *Statistics) Plan(b Budget) (*Plan, error) {
 	for i := range s.Strata {
 		low[i], high[i] = min(b.MinRows, s.Strata[i].Rows), s.Strata[i].Rows
 	}
-	if b.TargetCV > 0 {
-		return &Plan{s, b, s.meetTarget(b, low, high), asked}, nil
+	var sizes []int64
+	var err error
+	switch needed := allocate.Sum(low); {
+	case b.TargetCV > 0:
+		sizes, err = s.meetTarget(work, b, low, high)
+	case total < needed:
+		err = &fault.Error{Err: &BudgetError{total, needed, b.MinRows, len(s.Strata)}, Cure: fault.Rows}
+	default:
+		b.Method = cmp.Or(b.Method, CVOPT)
+		sizes, err = s.allocate(work, b.Method, low, high, min(total, s.Report.Rows))
 	}
-	if needed := allocate.Sum(low); total < needed {
-		return nil, &fault.Error{Err: &BudgetError{total, needed, b.MinRows, len(s.Strata)}, Cure: fault.Rows}
-	}
-	b.Method, total = cmp.Or(b.Method, CVOPT), min(total, s.Report.Rows)
-	if b.Method == Minimax {
-		return &Plan{s, b, s.minimax(low, high, total), asked}, nil
-	}
-	scores, err := s.scores(b.Method)
 	if err != nil {
 		return nil, err
 	}
-	return &Plan{s, b, allocate.Optimal(scores, low, high, total), asked}, nil
+	return &Plan{s, b, sizes, asked}, nil
+}
+
+func (s *Statistics) allocate(work task, method Method, low, high []int64, total int64) ([]int64, error) {
+	if method == Minimax {
+		return s.minimax(work, low, high, total)
+	}
+	scores, err := s.scores(work, method)
+	if err != nil {
+		return nil, err
+	}
+	return allocate.Optimal(scores, low, high, total), nil
 }
 
 // Validate checks what can be checked without statistics.
@@ -125,10 +145,10 @@ func (b Budget) Validate() error {
 }
 
 // scores returns numbers to which the method makes the sizes proportional, within their bounds.
-func (s *Statistics) scores(method Method) ([]float64, error) {
+func (s *Statistics) scores(work task, method Method) ([]float64, error) {
 	scores := make([]float64, len(s.Strata))
 	if method == Congressional {
-		return scores, s.congress(scores)
+		return scores, s.congress(work, scores)
 	}
 	var whole *Grouping
 	if method == Neyman {
@@ -153,17 +173,26 @@ func (s *Statistics) scores(method Method) ([]float64, error) {
 	return scores, nil
 }
 
-func (s *Statistics) congress(scores []float64) error {
+func (s *Statistics) congress(work task, scores []float64) error {
 	subsets, err := subsetsOf(s.Spec.Keys)
-	for _, columns := range subsets {
-		g := s.grouping(columns)
-		groupRows := make([]float64, g.Len())
-		for c := range s.Strata {
-			groupRows[g.Of(c)] += float64(s.Strata[c].Rows)
-		}
-		for c := range s.Strata {
-			scores[c] = max(scores[c], float64(s.Strata[c].Rows)/groupRows[g.Of(c)]/float64(g.Len()))
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	counts := s.counts()
+	return s.eachGrouping(work, subsets, func(_ int, g *Grouping) error {
+		groupRows := g.sum(counts)
+		for c, count := range counts {
+			scores[c] = max(scores[c], float64(count)/float64(groupRows[g.Of(c)])/float64(g.Len()))
+		}
+		return nil
+	})
+}
+
+// counts returns each stratum's rows.
+func (s *Statistics) counts() []int64 {
+	counts := make([]int64, len(s.Strata))
+	for c := range counts {
+		counts[c] = s.Strata[c].Rows
+	}
+	return counts
 }

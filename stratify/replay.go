@@ -1,9 +1,11 @@
 package stratify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 
@@ -61,7 +63,9 @@ func (s *Statistics) completed(ctx context.Context, source rows.Source, run Run)
 	if s.Schema.Types != nil || s.Spec.NoTypes {
 		return s, nil
 	}
-	again, err := Measure(ctx, source, s.Spec, Run{Workers: run.Workers, Progress: run.Progress})
+	spec := s.Spec
+	spec.MaxStrata, spec.MaxMemory = max(len(s.Strata), cmp.Or(spec.MaxStrata, DefaultMaxStrata)), math.MaxInt64 // These strata have fitted before.
+	again, err := Measure(ctx, source, spec, Run{Workers: run.Workers, Progress: run.Progress})
 	if err != nil {
 		return nil, s.checkReplay(nil, err)
 	}

@@ -26,7 +26,7 @@ func compareDraws(t *testing.T, source rows.Source, spec Spec, budget Budget, se
 	}
 	m, err := measure(t.Context(), source, spec, run, func() *shortlist.List { return shortlist.New(seed, budget.Rows, run.Workers) })
 	testkit.Check(t, err)
-	_, isEnough = m.total.observer.Draw(plan(t, m.statistics, budget).forReservoir(), m.order, m.total.bands)
+	_, isEnough = m.draw(plan(t, m.statistics, budget))
 	return isEnough
 }
 

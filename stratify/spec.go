@@ -9,10 +9,6 @@ import (
 	"example.com/strata/rows"
 )
 
-// DefaultMaxStrata is the default of [Spec.MaxStrata]. Each worker of pass 1 needs about 400
-// bytes for a stratum, and 110 more for each further aggregate.
-const DefaultMaxStrata = 5_000_000
-
 // maxCubeKeys bounds the 2^n groupings of a cube.
 const maxCubeKeys = 8
 
@@ -28,8 +24,12 @@ type Spec struct {
 	Aggregates   []Aggregate   `json:"aggr"`
 	GroupWeights []GroupWeight `json:"group_weights,omitempty"`
 	// FoldKeys merges keys that differ only in case or outer spaces.
-	FoldKeys  bool `json:"fold_keys,omitempty"`
-	MaxStrata int  `json:"-"`
+	FoldKeys bool `json:"fold_keys,omitempty"`
+	// MaxStrata is the most strata that pass 1 accepts; 0 means [DefaultMaxStrata].
+	MaxStrata int `json:"-"`
+	// MaxMemory is the most bytes that strata and groupings may take, over all workers; 0 means
+	// [DefaultMaxMemory]. A stratum counts as 272 bytes, 376 for each aggregate, and three times its key.
+	MaxMemory int64 `json:"-"`
 	// NoBands saves time when no sample will be drawn: each stratum has one band.
 	NoBands bool `json:"-"`
 	// NoTypes saves the time of inferring types, when a sample is needed only as CSV without a design.
@@ -52,9 +52,13 @@ type GroupWeight struct {
 // Run says how a pass runs. None of it changes the result.
 type Run struct {
 	// Workers is the number of goroutines; 0 means one for each processor.
-	Workers  int
-	Reject   func(*rows.RowError) error
+	Workers int
+	// Reject receives each row that is skipped as bad.
+	Reject func(*rows.RowError) error
+	// Progress receives the share of a pass that is done. It may be called concurrently.
 	Progress func(done float64)
+	// Planning is like Progress for the work between the passes, which is long with many groupings.
+	Planning func(done float64)
 	// Measured, if set, is called when pass 1 has ended.
 	Measured func(*Statistics)
 }

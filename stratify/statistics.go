@@ -21,6 +21,8 @@ type Statistics struct {
 	// Gamma is γ, the sum of all γi.
 	Gamma float64
 
+	// groupings are kept from the working out of γ, since a cube has hundreds.
+	groupings []*Grouping
 	// isFormat1 says that the first release saved it, whose fingerprint of a file was another.
 	isFormat1 bool
 }

@@ -1,11 +1,8 @@
 package stratify
 
 import (
-	"cmp"
 	"math"
-	"strings"
 
-	"example.com/strata/internal/base/fault"
 	"example.com/strata/internal/base/keys"
 	"example.com/strata/internal/base/large"
 	"example.com/strata/internal/base/parallel"
@@ -15,7 +12,7 @@ import (
 	"example.com/strata/stratify/internal/shortlist"
 )
 
-// A tally is the state of pass 1.
+// A tally is the state of pass 1: that of one worker, or one part of a [pool].
 type tally struct {
 	spec      *Spec
 	table     keys.Table
@@ -24,6 +21,11 @@ type tally struct {
 	bands     []bands.Counter
 	bandLimit int
 	observer  *shortlist.List // nil unless the draw is known, and small enough
+
+	// pool takes the worker's strata once they are too many. It is nil on a cluster.
+	pool *pool
+	// router is set from then on, and the tally is empty.
+	router *router
 }
 
 func newTally(spec *Spec) *tally {
@@ -35,17 +37,38 @@ func newTally(spec *Spec) *tally {
 }
 
 func (t *tally) Add(batch *rows.Batch) error {
+	if t.router != nil {
+		return t.router.add(batch)
+	}
+	known := t.Len()
 	offsets, data := batch.Keys()
 	ids := t.finder.Find(&t.table, offsets, data, t.table.Add)
+	size := t.size()
+	if err := t.spec.checkSize(size); err != nil {
+		return err
+	}
+	if t.pool != nil && t.spec.tallyBytes(size) > t.pool.workerBytes {
+		if err := t.pool.take(t, known); err != nil {
+			return err
+		}
+		return t.router.add(batch)
+	}
+	t.addMoments(ids, batch.Numbers)
+	t.addBands(ids, batch.Numbers(0), t.observer.Observe(batch, ids, t))
+	return nil
+}
+
+func (t *tally) addMoments(ids []int32, valuesOf func(aggregate int) []float64) {
 	t.fit()
 	for j := range t.moments {
-		t.moments[j].Add(ids, batch.Numbers(j))
+		t.moments[j].Add(ids, valuesOf(j))
 	}
-	tickets := t.observer.Observe(batch, ids, t)
+}
+
+func (t *tally) addBands(ids []int32, values []float64, tickets []uint64) {
 	if t.bandLimit > 1 {
-		bands.Add(t.bands, ids, batch.Numbers(0), tickets, t.bandLimit)
+		bands.Add(t.bands, ids, values, tickets, t.bandLimit)
 	}
-	return t.checkLimit()
 }
 
 // Len implements [shortlist.Strata].
@@ -73,19 +96,26 @@ func (t *tally) fit() {
 	for j := range t.moments {
 		t.moments[j].Extend(count)
 	}
-	t.bandLimit = min(t.bandLimit, bands.Limit(count))
+	t.limitBands(bands.Limit(count))
 	if t.bandLimit > 1 {
 		t.bands = large.Extend(t.bands, count)
-	} else {
+	}
+}
+
+// limitBands lowers the number of bands that a stratum may have.
+func (t *tally) limitBands(limit int) {
+	t.bandLimit = min(t.bandLimit, limit)
+	if t.bandLimit == 1 {
 		t.bands = nil
 	}
 }
 
-func (t *tally) checkLimit() error {
-	if limit := cmp.Or(t.spec.MaxStrata, DefaultMaxStrata); t.table.Len() > limit {
-		return fault.New(fault.MaxStrata, "the keys %q make more than %d strata; is one of them an id?", t.spec.Keys, limit)
+func (t *tally) size() size {
+	s := size{strata: int64(t.Len()), keyBytes: int64(t.table.TextBytes())}
+	for j := range t.moments {
+		s.farBytes += t.moments[j].FarBytes()
 	}
-	return nil
+	return s
 }
 
 func (t *tally) merge(other *tally) {
@@ -95,7 +125,7 @@ func (t *tally) merge(other *tally) {
 // absorb adds the strata of other to those of t with the given numbers. If no number repeats,
 // ranges may work in parallel.
 func (t *tally) absorb(other *tally, ids []int32, ranges func(count int, work func(from, to int))) {
-	t.bandLimit = min(t.bandLimit, other.bandLimit)
+	t.limitBands(other.bandLimit)
 	t.fit()
 	t.observer.Absorb(other.observer, ids, t.Len())
 	for j := range t.moments {
@@ -111,53 +141,23 @@ func (t *tally) absorb(other *tally, ids []int32, ranges func(count int, work fu
 	*other = tally{}
 }
 
-// foldKeys merges look-alike strata under their most common spelling, without outer spaces.
-func (t *tally) foldKeys() *tally {
-	var folded keys.Table
-	var commonest []int
-	ids := make([]int32, t.table.Len())
-	for _, id := range keys.Order(t.table.Len(), t.table.Key) {
-		ids[id] = folded.Add(keys.AppendFolded(nil, string(t.table.Key(int(id)))))
-		if int(ids[id]) == len(commonest) {
-			commonest = append(commonest, int(id))
-		} else if t.Rows(int(id)) > t.Rows(commonest[ids[id]]) {
-			commonest[ids[id]] = int(id)
+// copyStrata adds some strata of other to t.
+func (t *tally) copyStrata(other *tally, from []int32) {
+	t.table.Reserve(len(from))
+	into := make([]int32, len(from))
+	for i, id := range from {
+		into[i] = t.table.Add(other.table.Key(int(id)))
+	}
+	t.limitBands(other.bandLimit)
+	t.fit()
+	for j := range t.moments {
+		for i, id := range from {
+			t.moments[j].MergeGroup(int(into[i]), &other.moments[j], int(id))
 		}
 	}
-	merged := newTally(t.spec)
-	for _, id := range commonest {
-		values := keys.Split(string(t.table.Key(id)))
-		for i := range values {
-			values[i] = strings.TrimSpace(values[i])
+	if t.bandLimit > 1 {
+		for i, id := range from {
+			t.bands[into[i]].Merge(&other.bands[id], t.bandLimit)
 		}
-		merged.table.Add([]byte(keys.Join(values)))
 	}
-	merged.observer = t.observer.Empty()
-	merged.absorb(t, ids, func(count int, work func(from, to int)) { work(0, count) })
-	return merged
-}
-
-func (t *tally) strata(order []int32) []Stratum {
-	names := t.table.Strings()
-	strata, more := large.Make[Stratum](len(order)), len(t.moments)-1
-	others := make([]stats.Summary, len(order)*more)
-	parallel.Ranges(len(order), func(from, to int) {
-		for i, summary := range t.moments[0].Summaries(order[from:to]) {
-			i += from
-			id, s := int(order[i]), &strata[i]
-			s.Rows, s.Values, s.Others = t.Rows(id), summary, others[i*more:(i+1)*more]
-			if t.bandLimit > 1 {
-				s.Bands = t.bands[id].Bands(t.bandLimit)
-			}
-		}
-		for j := range more {
-			for i, summary := range t.moments[j+1].Summaries(order[from:to]) {
-				strata[from+i].Others[j] = summary
-			}
-		}
-		for i := from; i < to; i++ {
-			strata[i].Key = Key(names(int(order[i]))) // in a loop of its own, its cache misses overlap
-		}
-	})
-	return strata
 }

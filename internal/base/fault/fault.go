@@ -34,6 +34,7 @@ const (
 	MaxDepth     Cure = "MaxDepth"
 	Rows         Cure = "Rows"
 	MaxStrata    Cure = "MaxStrata"
+	MaxMemory    Cure = "MaxMemory"
 )
 
 // An Error is a refusal that a setting can cure.

@@ -10,6 +10,9 @@ import (
 	"example.com/strata/internal/base/vector"
 )
 
+// Padding is the spare capacity that [Finder.Find] needs after the keys, for wide loads.
+const Padding = 32
+
 // A Finder looks up whole batches of keys. Many finders may read one table.
 type Finder struct {
 	wanted []slot
@@ -38,9 +41,8 @@ func activeKernel() *kernel {
 	return &portableKernel
 }
 
-// Find returns the number of each key data[offsets[i]:offsets[i+1]]. Data needs spare capacity for
-// wide loads. For a key that the table lacks, it calls
-// missing, which may add it.
+// Find returns the number of each key data[offsets[i]:offsets[i+1]]. Data needs [Padding].
+// For a key that the table lacks, it calls missing, which may add it.
 //
 // It works in short loops without unpredictable branches: hash all keys, try each one's own
 // slot, and only then probe for the few that were not there.

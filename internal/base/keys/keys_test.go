@@ -40,7 +40,7 @@ func packed(tuples [][]string) (offsets []int32, data []byte) {
 		data = append(data, Join(tuple)...)
 		offsets = append(offsets, int32(len(data)))
 	}
-	return offsets, slices.Grow(data, 32)
+	return offsets, slices.Grow(data, Padding)
 }
 
 func TestFinderNumbersEachKeyOnce(t *testing.T) {

@@ -59,10 +59,17 @@ func (t *Table) Key(id int) []byte {
 	return t.text[t.ends[id-1]:t.ends[id]]
 }
 
-// Strings returns a function like Key whose results share one copy of all keys.
-func (t *Table) Strings() func(id int) string {
-	text := string(t.text)
-	return func(id int) string { return text[t.ends[id]-len(t.Key(id)) : t.ends[id]] }
+// TextBytes returns the length of all keys together.
+func (t *Table) TextBytes() int { return len(t.text) }
+
+// AppendStrings appends all keys, which share one copy of their text.
+func (t *Table) AppendStrings(all []string) []string {
+	text, begin := string(t.text), 0
+	for _, end := range t.ends {
+		all = append(all, text[begin:end])
+		begin = end
+	}
+	return all
 }
 
 // AddAll adds the keys of other, and returns their numbers in t.

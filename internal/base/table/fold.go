@@ -62,6 +62,9 @@ func FoldBy[S any](ctx context.Context, source Source, q Query, run func(Query) 
 func foldHere[S State](ctx context.Context, source Source, q Query, newState func() S) ([]S, []*Outcome, error) {
 	run := newFold(source, q, Stretch{0, source.SplitCount(), &Cursor{}})
 	states := make([]S, max(1, min(parallel.Workers(q.Workers), source.SplitCount())))
+	if q.Begin != nil {
+		q.Begin(len(states))
+	}
 	outcomes := make([]*Outcome, len(states))
 	var group sync.WaitGroup
 	for i := range states {

@@ -36,6 +36,8 @@ type Query struct {
 	Reject func(*RowError) error `json:"-"`
 	// Progress receives the share of splits done. It may be called concurrently.
 	Progress func(done float64) `json:"-"`
+	// Begin, if set, is told the number of states before they are made, each time that the fold starts.
+	Begin func(states int) `json:"-"`
 
 	// index, if set, is filled for [Index.Fetch].
 	index *Index

@@ -23,6 +23,7 @@ var advice = map[fault.Cure]string{
 	fault.MaxDepth:     "; raise -max-depth if that is right",
 	fault.Rows:         "; give that as -M",
 	fault.MaxStrata:    " If so many are meant, raise -max-strata",
+	fault.MaxMemory:    " If not, raise -max-memory",
 }
 
 // Explain returns an error's message, followed by the flags that would cure it.

@@ -2,6 +2,7 @@ package drawing
 
 import (
 	"fmt"
+	"math/big"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -45,7 +46,8 @@ func ReadBudget(job *cli.Job) stratify.Budget {
 	case flag == "M" && isPercent:
 		budget.Share = value
 	case flag == "M":
-		if budget.Rows = int64(min(value, 1<<62)); strings.Contains(text, ".") && !strings.ContainsAny(text, "eE") || value < 1 {
+		budget.Rows = int64(min(value, 1<<62))
+		if !isWholeNumber(text) {
 			job.Refuse("-M takes a whole number of rows or a share such as 2%%, not %q", text)
 		}
 	case isPercent:
@@ -59,6 +61,15 @@ func ReadBudget(job *cli.Job) stratify.Budget {
 		job.Refuse("%w", err)
 	}
 	return budget
+}
+
+// isWholeNumber looks at the exact value, which a float could round. It refuses 1.000, which may mean a thousand.
+func isWholeNumber(text string) bool {
+	if strings.Contains(text, ".") && !strings.ContainsAny(text, "eE") {
+		return false
+	}
+	exact, ok := new(big.Rat).SetString(text)
+	return ok && exact.IsInt()
 }
 
 func SeedFlag() urfave.Flag {

@@ -20,7 +20,7 @@ func Prepare(job *cli.Job, source rows.Source, name string, spec *stratify.Spec)
 	}
 	reject, err := job.Rejecter()
 	measured := func(s *stratify.Statistics) { noteStatistics(job, s, name) }
-	return stratify.Run{Workers: job.Workers(), Reject: reject, Progress: job.Notes.Progress("reading"), Measured: measured}, err
+	return stratify.Run{Workers: job.Workers(), Reject: reject, Progress: job.Notes.Progress("reading"), Planning: job.Notes.Progress("planning"), Measured: measured}, err
 }
 
 // Measure runs pass 1.
@@ -66,6 +66,12 @@ func noteStatistics(job *cli.Job, s *stratify.Statistics, name string) {
 	}
 }
 
+// Plan shares a budget among the strata, with a progress bar.
+func Plan(job *cli.Job, s *stratify.Statistics, budget stratify.Budget) (*stratify.Plan, error) {
+	return s.PlanContext(job.Ctx(), budget, stratify.Run{Planning: job.Notes.Progress("planning")})
+}
+
+// Print writes the statistics as a table or, with -json, as one object for each stratum.
 func Print(job *cli.Job, s *stratify.Statistics) error {
 	if err := job.Outputs.Commit(job.Ctx()); err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/cli/drawing"
+	"example.com/strata/internal/cli/measuring"
 	"example.com/strata/internal/cli/runs"
 	"example.com/strata/internal/ui/term"
 	"example.com/strata/stratify"
@@ -70,7 +71,7 @@ func pass2(job *cli.Job) error {
 	if err != nil {
 		return err
 	}
-	plan, err := statistics.Plan(d.Budget)
+	plan, err := measuring.Plan(job, statistics, d.Budget)
 	if err != nil {
 		return err
 	}

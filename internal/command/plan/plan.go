@@ -2,7 +2,8 @@
 package plan
 
 import (
-	"bufio"
+	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"example.com/strata/internal/base/parallel"
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/cli/drawing"
 	"example.com/strata/internal/cli/measuring"
@@ -67,65 +69,96 @@ func plan(job *cli.Job) error {
 	if err != nil {
 		return err
 	}
-	plan, err := statistics.Plan(budget)
+	plan, err := measuring.Plan(job, statistics, budget)
 	if err != nil {
 		return err
 	}
 	if page != nil {
-		if err := report.Write(job.Ctx(), page, report.Content{Plan: plan}); err != nil {
+		if err := report.Write(job.Ctx(), page, report.Content{Plan: plan, Progress: job.Notes.Progress("report")}); err != nil {
 			return err
 		}
+	}
+	curve, err := plan.Curve(job.Ctx(), plan.Budget.Draw, stratify.Run{Planning: job.Notes.Progress("other sizes")})
+	if err != nil {
+		return err
 	}
 	if err := job.Outputs.Commit(job.Ctx()); err != nil {
 		return err
 	}
-	forecasts, curve := plan.Forecasts(), plan.Curve(plan.Budget.Draw)
+	forecasts := plan.Forecasts()
 	job.Notes.Printf("Planned %s of %s (%s).", term.Count(plan.Rows()), term.Plural(plan.Report.Rows, "row"), tables.DescribeBudget(plan))
 	drawing.NoteErrors(job, forecasts)
-	out := bufio.NewWriter(job.App.Writer)
+	writeGroups, writeCurve := writeGroupTable, writeCurveTable
 	if job.Bool("json") {
-		writePlanJSON(out, plan, forecasts, curve)
-		return out.Flush()
+		writeGroups, writeCurve = writeGroupsJSON, writeCurveJSON
 	}
 	for _, f := range forecasts {
-		_ = tables.GroupTable(statistics, f).Write(out) // Flush reports any error
-		fmt.Fprintln(out)
+		if err := context.Cause(job.Ctx()); err != nil {
+			return err
+		}
+		if err := writeGroups(job.App.Writer, f); err != nil {
+			return err
+		}
 	}
-	_ = tables.CurveTable(curve).Write(out)
-	return out.Flush()
+	return writeCurve(job.App.Writer, curve)
 }
 
-// writePlanJSON writes an object for each group, then one for each budget of the curve.
-func writePlanJSON(w io.Writer, plan *stratify.Plan, forecasts []*stratify.Forecast, curve []stratify.CurvePoint) {
-	type aggregate struct {
-		Mean  term.JSONNumber `json:"mean"`
-		CV    term.JSONNumber `json:"cv"`
-		Error term.JSONNumber `json:"error95"`
+func writeGroupTable(w io.Writer, f *stratify.Forecast) error {
+	if err := tables.GroupTable(f.Statistics, f).Write(w); err != nil {
+		return err
 	}
-	type group struct {
-		Key   map[string]string    `json:"key"`
-		Count int64                `json:"count"`
-		Drawn int64                `json:"drawn"`
-		Aggr  map[string]aggregate `json:"aggr"`
-	}
-	encoder := json.NewEncoder(w)
-	for _, f := range forecasts {
-		for i := range f.Len() {
-			g := group{map[string]string{}, f.Rows[i], f.Drawn[i], map[string]aggregate{}}
+	_, err := fmt.Fprintln(w)
+	return err
+}
+
+func writeCurveTable(w io.Writer, curve []stratify.CurvePoint) error {
+	return tables.CurveTable(curve).Write(w)
+}
+
+type aggregateJSON struct {
+	Mean  term.JSONNumber `json:"mean"`
+	CV    term.JSONNumber `json:"cv"`
+	Error term.JSONNumber `json:"error95"`
+}
+
+type groupJSON struct {
+	Key   map[string]string        `json:"key"`
+	Count int64                    `json:"count"`
+	Drawn int64                    `json:"drawn"`
+	Aggr  map[string]aggregateJSON `json:"aggr"`
+}
+
+// writeGroupsJSON writes an object for each group.
+func writeGroupsJSON(w io.Writer, f *stratify.Forecast) error {
+	return parallel.Write(w, f.Len(), func(dst []byte, from, to int) []byte {
+		text := bytes.NewBuffer(dst)
+		encoder := json.NewEncoder(text)
+		g := groupJSON{Key: map[string]string{}, Aggr: map[string]aggregateJSON{}}
+		for i := from; i < to; i++ {
+			g.Count, g.Drawn = f.Rows[i], f.Drawn[i]
 			for k, value := range f.Key(i).Values()[:len(f.Columns)] {
 				g.Key[f.Columns[k]] = value
 			}
-			for j, a := range plan.Spec.Aggregates {
+			for j, a := range f.Statistics.Spec.Aggregates {
 				mean, cv := f.Total(i, j).Mean, f.Error(i, j)
 				if f.Total(i, j).Count == 0 {
 					mean, cv = math.NaN(), math.NaN()
 				}
-				g.Aggr[a.Column] = aggregate{term.JSONNumber(mean), term.JSONNumber(cv), term.JSONNumber(stats.Z * cv)}
+				g.Aggr[a.Column] = aggregateJSON{term.JSONNumber(mean), term.JSONNumber(cv), term.JSONNumber(stats.Z * cv)}
 			}
-			_ = encoder.Encode(g)
+			_ = encoder.Encode(g) // Neither these types nor a buffer can fail.
+		}
+		return text.Bytes()
+	})
+}
+
+// writeCurveJSON writes an object for each budget.
+func writeCurveJSON(w io.Writer, curve []stratify.CurvePoint) error {
+	for _, point := range curve {
+		object := map[string]any{"M": point.Rows, "mean_cv": term.JSONNumber(point.Mean), "worst_cv": term.JSONNumber(point.Worst)}
+		if err := json.NewEncoder(w).Encode(object); err != nil {
+			return err
 		}
 	}
-	for _, point := range curve {
-		_ = encoder.Encode(map[string]any{"M": point.Rows, "mean_cv": term.JSONNumber(point.Mean), "worst_cv": term.JSONNumber(point.Worst)})
-	}
+	return nil
 }

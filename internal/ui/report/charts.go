@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/base64"
 	"fmt"
 	"html/template"
@@ -219,7 +220,7 @@ func estimateChart(f *stratify.Forecast, j int, column string, estimates []stats
 	return c
 }
 
-func curveChart(plan *stratify.Plan, own stratify.CurvePoint) chart {
+func curveChart(ctx context.Context, content Content, own stratify.CurvePoint) (chart, error) {
 	c := newChart("Error against budget", "rows in the sample", "95% error, %")
 	c.caption = "Solid lines are the typical group under each draw, dashed lines the worst. The dot is this sample."
 	add := func(points plotter.XYs, rows int64, err float64) plotter.XYs {
@@ -228,9 +229,17 @@ func curveChart(plan *stratify.Plan, own stratify.CurvePoint) chart {
 		}
 		return append(points, plotter.XY{X: float64(rows), Y: 100 * stats.Z * err})
 	}
-	for _, kind := range stats.Draws {
+	for i, kind := range stats.Draws {
+		var run stratify.Run
+		if content.Progress != nil {
+			run.Planning = func(done float64) { content.Progress((float64(i) + done) / float64(len(stats.Draws))) }
+		}
+		curve, err := content.Plan.Curve(ctx, kind, run)
+		if err != nil {
+			return c, err
+		}
 		var typical, worst plotter.XYs
-		for _, point := range plan.Curve(kind) {
+		for _, point := range curve {
 			typical, worst = add(typical, point.Rows, point.Mean), add(worst, point.Rows, point.Worst)
 		}
 		c.line(worst, drawColors[kind], 0.8, 3, 3)
@@ -239,7 +248,7 @@ func curveChart(plan *stratify.Plan, own stratify.CurvePoint) chart {
 	c.dots(add(nil, own.Rows, own.Mean), color.Black, 3.5)
 	logarithmic(&c.X)
 	logarithmic(&c.Y)
-	return c
+	return c, nil
 }
 
 func evaluationChart(e *tables.Evaluation, column string) chart {

@@ -27,6 +27,8 @@ type Content struct {
 	Plan       *stratify.Plan
 	Sample     *stratify.Sample
 	Evaluation *tables.Evaluation
+	// Progress receives the share of the work that is done.
+	Progress func(done float64)
 }
 
 type page struct {
@@ -78,7 +80,11 @@ func Write(ctx context.Context, w io.Writer, content Content) error {
 	for j, name := range columns {
 		charts = append(charts, estimateChart(forecasts[0], j, name, estimates[0][j]))
 	}
-	charts = append(charts, curveChart(plan, point))
+	curve, err := curveChart(ctx, content, point)
+	if err != nil {
+		return err
+	}
+	charts = append(charts, curve)
 	if content.Evaluation != nil {
 		charts = append(charts, evaluationChart(content.Evaluation, columns[0]))
 	}
@@ -112,6 +118,9 @@ func estimate(ctx context.Context, sample *stratify.Sample, forecasts []*stratif
 		}
 	}
 	for q, f := range forecasts {
+		if err := context.Cause(ctx); err != nil {
+			return nil, err
+		}
 		estimates = append(estimates, make([][]stats.Estimate, f.Aggregates()))
 		for j := range values {
 			estimates[q][j] = sample.GroupMeans(estimator, values[j], f.Grouping, j)

@@ -50,11 +50,15 @@ func (n *Notes) Progress(label string) func(done float64) {
 		return nil
 	}
 	const width, interval = 30, 100 * time.Millisecond
-	next := time.Now().Add(2 * interval)
+	var next time.Time
 	return func(done float64) {
 		n.mutex.Lock()
 		defer n.mutex.Unlock()
-		if now := time.Now(); now.After(next) {
+		now := time.Now()
+		if next.IsZero() {
+			next = now.Add(2 * interval)
+		}
+		if now.After(next) {
 			next, n.showing = now.Add(interval), true
 			fmt.Fprintf(n.w, "\r%s [%-*s] %3.0f%%\x1b[K", label, width, strings.Repeat("=", int(done*width)), 100*done)
 		}

@@ -10,7 +10,7 @@ import (
 // Draw returns the sample without its text, or false if the list falls short. The i-th stratum of
 // the plan is the one that pass 1 numbered order[i]. It ends the list's use.
 func (l *List) Draw(plan *reservoir.Plan, order []int32, counters []bands.Counter) ([]reservoir.Row, bool) {
-	if !l.isActive() || counters == nil || allocate.Sum(plan.Sizes) > maxListed {
+	if !l.IsActive() || counters == nil || allocate.Sum(plan.Sizes) > maxListed {
 		return nil, false
 	}
 	r, strata := reservoir.New(plan, l.seed), make([]int32, len(order))

@@ -70,7 +70,8 @@ func New(seed uint64, size int64, workers int) *List {
 	return l
 }
 
-func (l *List) isActive() bool { return l != nil && l.lists != nil }
+// IsActive reports whether there is a list, and it has not given up.
+func (l *List) IsActive() bool { return l != nil && l.lists != nil }
 
 func (l *List) extend(strata int) {
 	for len(l.limits) < strata {
@@ -81,7 +82,7 @@ func (l *List) extend(strata int) {
 // Observe lists those of a batch's rows that are within their limits. The rows are in the strata
 // ids, which have counted them. It returns the tickets for their bands, or nil.
 func (l *List) Observe(batch *table.Batch, ids []int32, strata Strata) []uint64 {
-	if !l.isActive() || len(ids) == 0 {
+	if !l.IsActive() || len(ids) == 0 {
 		return nil
 	}
 	if strata.Counters() == nil {
@@ -162,7 +163,7 @@ func likelyShares(strata Strata) []float64 {
 
 // Empty returns a list for the same draw that has no rows, to absorb others.
 func (l *List) Empty() *List {
-	if !l.isActive() {
+	if !l.IsActive() {
 		return nil
 	}
 	return &List{seed: l.seed, key: l.key, lists: []rowList{}}
@@ -170,10 +171,10 @@ func (l *List) Empty() *List {
 
 // Absorb takes over the rows of other, whose strata have those numbers among so many here.
 func (l *List) Absorb(other *List, ids []int32, strata int) {
-	if !l.isActive() {
+	if !l.IsActive() {
 		return
 	}
-	if !other.isActive() {
+	if !other.IsActive() {
 		l.lists = nil
 		return
 	}
