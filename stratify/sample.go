@@ -35,7 +35,8 @@ type Sample struct {
 }
 
 // A Row is one row of a sample: its Text as standard CSV, the index of its Stratum, its Weight,
-// which is 1 / the probability that it was drawn, and its Position in the input.
+// which is 1 / the probability that it was drawn, and its Position in the input. The Text of JSON
+// Lines with more than 256 columns is packed instead; [Sample.AppendRow] gives any row as CSV.
 type Row = reservoir.Row
 
 // SampleSchema describes the rows of a sample: the input's columns, then [SampleColumns].
@@ -69,6 +70,9 @@ func (s *Sample) appendText(dst []byte, i int) []byte {
 			next[j] = uint32(i + ahead + j)
 		}
 		large.PrefetchTargets(s.Rows, next[:])
+	}
+	if s.Schema.IsSparse() {
+		return table.AppendUnpacked(dst, s.Rows[i].Text, len(s.Schema.Columns))
 	}
 	return append(dst, s.Rows[i].Text...)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -82,6 +83,9 @@ func Write(ctx context.Context, w io.Writer, sample *stratify.Sample, format For
 	if format == CSV {
 		return sample.WriteCSV(w)
 	}
+	if sample.Schema.IsSparse() && sample.Schema.Types != nil {
+		return writeSparse(w, sample, format)
+	}
 	records, err := sample.Records(ctx)
 	if err != nil {
 		return err
@@ -89,11 +93,15 @@ func Write(ctx context.Context, w io.Writer, sample *stratify.Sample, format For
 	if format == JSONLines {
 		return writeJSON(w, records, sample)
 	}
-	writer, err := newWriter(w, records[0].Schema(), format)
+	return writeRecords(w, records[0].Schema(), slices.Values(records), format)
+}
+
+func writeRecords(w io.Writer, schema *arrow.Schema, records iter.Seq[arrow.Record], format Format) error {
+	writer, err := newWriter(w, schema, format)
 	if err != nil {
 		return err
 	}
-	for _, record := range records {
+	for record := range records {
 		if err := writer.Write(record); err != nil {
 			return err
 		}

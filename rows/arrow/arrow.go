@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
+	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/zeebo/xxh3"
 
 	"example.com/strata/internal/base/fault"
@@ -42,13 +44,13 @@ func Open(file *files.File, options table.Options) (_ files.Part, err error) {
 	case p.isStream:
 		stream, err := p.openStream()
 		if err != nil {
-			return nil, fmt.Errorf("not a whole Arrow stream: %w", err)
+			return nil, explain("stream", err)
 		}
 		schema = stream.Schema()
 	case file.HasPrefix(fileMagic) || file.HasExtension(".arrow", ".arrows", ".feather") && file.Size > 0:
 		records, err := p.openFile()
 		if err != nil {
-			return nil, fmt.Errorf("not a whole Arrow file: %w", err)
+			return nil, explain("file", err)
 		}
 		schema, p.splits = records.Schema(), records.NumRecords()
 	default:
@@ -62,9 +64,39 @@ func Open(file *files.File, options table.Options) (_ files.Part, err error) {
 	return p, err
 }
 
+// explain tells a type that Arrow's library lacks from damage, which only its words do.
+func explain(form string, err error) error {
+	if text := err.Error(); strings.Contains(text, "decimal bitwidth") || strings.Contains(text, "more than 64 bits") {
+		return errors.New("a column is a decimal32, a decimal64 or an integer of 128 bits, which cannot be read; cast it to decimal128")
+	}
+	return fmt.Errorf("not a whole Arrow %s: %w", form, err)
+}
+
+// A boundedAllocator panics at a size that only damage explains. That can be recovered from, and
+// running out of memory cannot.
+type boundedAllocator struct {
+	memory.Allocator
+	most int64
+}
+
+func (p *part) allocator() ipc.Option {
+	const bestCompression, largestUnpacked, padding = 1 << 15, 8 << 30, 64
+	most := max(p.file.Size, min(p.file.Size*bestCompression, largestUnpacked)) + padding
+	return ipc.WithAllocator(boundedAllocator{memory.DefaultAllocator, most})
+}
+
+func (a boundedAllocator) Allocate(size int) []byte {
+	if int64(size) > a.most {
+		panic(fmt.Sprintf("a buffer claims to have %d bytes", size))
+	}
+	return a.Allocator.Allocate(size)
+}
+
 func (p *part) section() *io.SectionReader { return io.NewSectionReader(p.file, 0, p.file.Size) }
 
-func (p *part) openFile() (*ipc.FileReader, error) { return ipc.NewFileReader(p.section()) }
+func (p *part) openFile() (*ipc.FileReader, error) {
+	return ipc.NewFileReader(p.section(), p.allocator())
+}
 
 // endOfStream is how a writer ends a stream. Without it, one that was cut between records would
 // pass for whole.
@@ -75,7 +107,7 @@ func (p *part) openStream() (*ipc.Reader, error) {
 	if _, err := p.file.ReadAt(end, max(p.file.Size-int64(len(end)), 0)); err != nil || string(end) != endOfStream {
 		return nil, errors.New("it lacks the end marker that closing the writer adds")
 	}
-	return ipc.NewReader(p.section())
+	return ipc.NewReader(p.section(), p.allocator())
 }
 
 func (p *part) Schema() *table.Schema { return p.schema }

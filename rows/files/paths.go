@@ -27,9 +27,11 @@ func Expand(patterns []string) (paths []string, err error) {
 	return withoutRepeats(paths), nil
 }
 
+// An identity is the same for all names of a file, and seldom for two files.
+type identity [2]uint64
+
 func withoutRepeats(paths []string) []string {
-	// Only files of one size and time need comparing.
-	seen := map[[2]int64][]os.FileInfo{}
+	seen := map[identity][]os.FileInfo{}
 	return slices.DeleteFunc(paths, func(path string) bool {
 		info, err := os.Stat(path)
 		if path == standardInput {
@@ -38,10 +40,7 @@ func withoutRepeats(paths []string) []string {
 		if err != nil {
 			return false // Opening it will say why.
 		}
-		var key [2]int64
-		if info.Mode().IsRegular() {
-			key = [2]int64{info.Size(), info.ModTime().UnixNano()}
-		}
+		key := identityOf(info)
 		isRepeat := slices.ContainsFunc(seen[key], func(other os.FileInfo) bool { return os.SameFile(info, other) })
 		seen[key] = append(seen[key], info)
 		return isRepeat

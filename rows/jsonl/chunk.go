@@ -2,6 +2,7 @@ package jsonl
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"sort"
@@ -22,7 +23,9 @@ type chunk struct {
 	// whole finds every column, for the rows that are kept.
 	whole      *jsonscan.Walker
 	wholeSpans []table.Span
-	text       []byte
+	// packer lists the cells of such rows instead, if they are kept packed.
+	packer *jsonscan.Walker
+	text   []byte
 
 	data  []byte
 	lines []table.Span
@@ -177,6 +180,27 @@ func (c *chunk) AppendRow(dst []byte, row int) []byte {
 		dst = append(dst, ',')
 	}
 	return encode.EndRecord(dst, first)
+}
+
+func (c *chunk) AppendPacked(dst []byte, row int) []byte {
+	if c.packer == nil {
+		c.packer = jsonscan.NewWalker(nil, c.rules.MaxDepth, len(c.schema.Columns)+c.rules.MaxColumns)
+		c.packer.Number(c.schema.Columns)
+		c.packer.KeepAll = true
+	}
+	line := c.lines[row]
+	c.packer.Cells = c.packer.Cells[:0]
+	_ = c.packer.Walk(c.data, int(line.Begin), int(line.End), nil) // It passed once.
+	cells := c.packer.Cells
+	slices.SortStableFunc(cells, func(a, b jsonscan.Cell) int { return cmp.Compare(a.Column, b.Column) })
+	for i, cell := range cells {
+		// A key may repeat if it holds an object. The last counts, as it does for AppendRow.
+		isLast := i+1 == len(cells) || cells[i+1].Column != cell.Column
+		if text := jsonscan.Text(c.data[cell.Begin:cell.End]); isLast && len(text) > 0 && int(cell.Column) < len(c.schema.Columns) {
+			dst = table.AppendCell(dst, int(cell.Column), text)
+		}
+	}
+	return dst
 }
 
 func (c *chunk) Index(m *lines.Messages) error {

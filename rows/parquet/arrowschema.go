@@ -52,8 +52,8 @@ func (t *tree) refine(n *node, known *value.Type) {
 	case n.Kind == known.Kind && len(n.children) == len(known.Fields):
 		for i, child := range n.children {
 			t.refine(child, &known.Fields[i].Type)
-			n.Fields[i].Type = child.Type
 		}
+		n.adoptTypes()
 	}
 	if n.children == nil {
 		t.leaves[n.firstLeaf].Type = n.Type

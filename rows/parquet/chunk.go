@@ -24,7 +24,7 @@ type chunk struct {
 
 func (c *chunk) encode(e *entries) error {
 	all := e.full
-	if len(e.definitions) > 0 {
+	if e.count() > 0 {
 		all = append(all, e.page)
 	}
 	name := format.Plain
@@ -40,12 +40,12 @@ func (c *chunk) encode(e *entries) error {
 		if err != nil {
 			return err
 		}
-		header := format.DataPageHeader{NumValues: int32(len(p.definitions)), Encoding: name, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE}
-		header.Statistics.NullCount = int64(len(p.definitions) - bytes.Count(p.definitions, []byte{byte(e.MaxDefinition)}))
+		header := format.DataPageHeader{NumValues: int32(p.count()), Encoding: name, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE}
+		header.Statistics.NullCount = int64(p.nulls + len(p.definitions) - bytes.Count(p.definitions, []byte{byte(e.MaxDefinition)}))
 		if err := c.addPage(format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(header)}, content); err != nil {
 			return err
 		}
-		c.entries += int64(len(p.definitions))
+		c.entries += int64(p.count())
 		c.nulls += header.Statistics.NullCount
 	}
 	return nil
@@ -77,11 +77,15 @@ func useDictionary(leaf *pages.Leaf, all []page) (dictionary []byte, count int, 
 	return dictionary, len(known), true
 }
 
+func (p *page) count() int { return p.entries + len(p.definitions) }
+
 func (p *page) encode(leaf *pages.Leaf) (content []byte, err error) {
 	if content, err = appendLevels(content, p.repetitions, leaf.MaxRepetition); err != nil {
 		return nil, err
 	}
-	if content, err = appendLevels(content, p.definitions, leaf.MaxDefinition); err != nil {
+	if p.runs != nil {
+		content = appendSized(content, p.runs)
+	} else if content, err = appendLevels(content, p.definitions, leaf.MaxDefinition); err != nil {
 		return nil, err
 	}
 	if leaf.Stored != format.Boolean {
@@ -99,7 +103,11 @@ func appendLevels(dst []byte, levels []uint8, greatest int) ([]byte, error) {
 		return dst, nil
 	}
 	encoded, err := (&rle.Encoding{BitWidth: bits.Len(uint(greatest))}).EncodeLevels(nil, levels)
-	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(encoded))), encoded...), err
+	return appendSized(dst, encoded), err
+}
+
+func appendSized[T string | []byte](dst []byte, data T) []byte {
+	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(data))), data...)
 }
 
 func (c *chunk) addPage(header format.PageHeader, content []byte) error {

@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	magic   = "PAR1"
-	damaged = "Parquet data"
+	magic          = "PAR1"
+	encryptedMagic = "PARE"
+	damaged        = "Parquet data"
 )
 
 // A part has a split for each row group.
@@ -38,11 +39,14 @@ type part struct {
 // Open is the [files.Format] of Parquet.
 func Open(file *files.File, options table.Options) (_ files.Part, err error) {
 	const firstPageField = "\x15"
-	if !file.HasPrefix(magic+firstPageField) && !file.HasExtension(".parquet") {
+	if !file.HasPrefix(magic+firstPageField) && !file.HasExtension(".parquet") && !isFramed(file) {
 		return nil, nil
 	}
 	defer fault.Recover(&err, damaged)
 	meta, footer, err := readFooter(file)
+	if errors.Is(err, errEncrypted) {
+		return nil, err
+	}
 	if err != nil {
 		return nil, fmt.Errorf("not a whole Parquet file: %w", err)
 	}
@@ -59,6 +63,11 @@ func Open(file *files.File, options table.Options) (_ files.Part, err error) {
 	var fields []value.Field
 	known := arrowFields(meta)
 	for i, column := range p.columns {
+		if !isFromSpark(meta) {
+			if err := p.typeInt96(column); err != nil {
+				return nil, err
+			}
+		}
 		if len(known) == len(p.columns) {
 			p.refine(column, &known[i].Type)
 		}
@@ -68,8 +77,17 @@ func Open(file *files.File, options table.Options) (_ files.Part, err error) {
 	return p, err
 }
 
+// isFramed recognises a file whose first page is encrypted, by the magic at both of its ends.
+func isFramed(file *files.File) bool {
+	if !file.HasPrefix(magic) && !file.HasPrefix(encryptedMagic) {
+		return false
+	}
+	end := make([]byte, len(magic))
+	_, err := file.ReadAt(end, file.Size-int64(len(end)))
+	return err == nil && file.HasPrefix(string(end))
+}
+
 func readFooter(file *files.File) (*format.FileMetaData, []byte, error) {
-	const encryptedMagic = "PARE"
 	var tail [8]byte
 	if _, err := file.ReadAt(tail[:], max(file.Size-int64(len(tail)), 0)); err != nil {
 		return nil, nil, errors.New("it is too short")
@@ -90,7 +108,7 @@ func readFooter(file *files.File) (*format.FileMetaData, []byte, error) {
 	return meta, footer, err
 }
 
-var errEncrypted = errors.New("it is encrypted")
+var errEncrypted = errors.New("the Parquet data is encrypted; write a decrypted copy first")
 
 func (p *part) Schema() *table.Schema { return p.schema }
 

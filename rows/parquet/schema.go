@@ -23,6 +23,16 @@ type node struct {
 	filledAt, repeatsAt int32
 }
 
+// adoptTypes brings a nested node's type up to date with those of its children.
+func (n *node) adoptTypes() {
+	if n.Kind == value.Map {
+		return // It shares its fields with its one child, the struct of a key and a value.
+	}
+	for i, child := range n.children {
+		n.Fields[i].Type = child.Type
+	}
+}
+
 // An element is a node of the schema as the file has it.
 type element struct {
 	*format.SchemaElement

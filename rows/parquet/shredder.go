@@ -3,6 +3,7 @@ package parquet
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -38,6 +39,9 @@ type page struct {
 	definitions, repetitions []uint8
 	// plain has a byte for each boolean, and any other value as Parquet stores it.
 	plain []byte
+	// A page of a sparse column has its definitions as encoded runs instead, and counts them.
+	runs           []byte
+	entries, nulls int
 }
 
 func newShredder(root *node, leaves []pages.Leaf) *shredder {
@@ -57,6 +61,19 @@ func (s *shredder) addAll(values arrow.Array) {
 			}
 		}
 	}
+}
+
+// encode sets the chunks of the column's leaves.
+func (s *shredder) encode(chunks []chunk) error {
+	if s.err != nil {
+		return fmt.Errorf("column %q: %w", s.root.Name, s.err)
+	}
+	for i := range s.leaves {
+		if err := chunks[s.root.firstLeaf+i].encode(&s.leaves[i]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // mark gives each leaf below a node an entry.
@@ -99,13 +116,13 @@ func (s *shredder) appendPlain(dst []byte, leaf *pages.Leaf, values arrow.Array,
 	le := binary.LittleEndian
 	switch typed := values.(type) {
 	case *array.String:
-		return append(le.AppendUint32(dst, uint32(len(typed.Value(i)))), typed.Value(i)...)
+		return appendSized(dst, typed.Value(i))
 	case *array.Int64:
 		return le.AppendUint64(dst, uint64(typed.Value(i)))
 	case *array.Float64:
 		return le.AppendUint64(dst, math.Float64bits(typed.Value(i)))
 	case *array.Binary:
-		return append(le.AppendUint32(dst, uint32(len(typed.Value(i)))), typed.Value(i)...)
+		return appendSized(dst, typed.Value(i))
 	case *array.Boolean:
 		if typed.Value(i) {
 			return append(dst, 1)

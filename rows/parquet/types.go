@@ -24,8 +24,8 @@ var olderAnnotations = map[deprecated.ConvertedType]format.LogicalTypeValue{
 	deprecated.List: &format.ListType{}, deprecated.Map: &format.MapType{}, deprecated.Date: &format.DateType{},
 	deprecated.TimeMillis:      &format.TimeType{Unit: millis},
 	deprecated.TimeMicros:      &format.TimeType{Unit: micros},
-	deprecated.TimestampMillis: &format.TimestampType{Unit: millis},
-	deprecated.TimestampMicros: &format.TimestampType{Unit: micros},
+	deprecated.TimestampMillis: &format.TimestampType{Unit: millis, IsAdjustedToUTC: true},
+	deprecated.TimestampMicros: &format.TimestampType{Unit: micros, IsAdjustedToUTC: true},
 	deprecated.Int8:            &format.IntType{BitWidth: 8, IsSigned: true},
 	deprecated.Int16:           &format.IntType{BitWidth: 16, IsSigned: true},
 	deprecated.Int32:           &format.IntType{BitWidth: 32, IsSigned: true},
@@ -185,9 +185,9 @@ func leafElement(t *value.Type) format.SchemaElement {
 
 func withOlderAnnotation(e format.SchemaElement) format.SchemaElement {
 	annotation := e.LogicalType.Value
-	// The older timestamp is written with or without a zone.
+	// The older timestamp means an instant, but the format asks for it beside a local one too.
 	if timestamp, ok := annotation.(*format.TimestampType); ok {
-		annotation = &format.TimestampType{Unit: timestamp.Unit}
+		annotation = &format.TimestampType{Unit: timestamp.Unit, IsAdjustedToUTC: true}
 	}
 	for converted, meaning := range olderAnnotations {
 		if reflect.DeepEqual(meaning, annotation) {

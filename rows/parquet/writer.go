@@ -43,6 +43,9 @@ func NewWriter(w io.Writer, schema *arrow.Schema) (*Writer, error) {
 		if !arrow.TypeEqual(field.Arrow(), schema.Field(i).Type) {
 			return nil, fmt.Errorf("column %q: cast %s to %s first", field.Name, schema.Field(i).Type, field.Arrow())
 		}
+		if hasEmptyStruct(field) {
+			return nil, fmt.Errorf("column %q: Parquet cannot hold a struct without fields; write Arrow instead", field.Name)
+		}
 	}
 	known, err := encodeArrowSchema(schema)
 	if err != nil {
@@ -57,6 +60,10 @@ func NewWriter(w io.Writer, schema *arrow.Schema) (*Writer, error) {
 		return nil, err
 	}
 	return writer, writer.write([]byte(magic))
+}
+
+func hasEmptyStruct(field value.Field) bool {
+	return field.Kind == value.Struct && len(field.Fields) == 0 || slices.ContainsFunc(field.Fields, hasEmptyStruct)
 }
 
 func (w *Writer) addElements(path []string, field value.Field, repetition format.FieldRepetitionType) {
@@ -109,47 +116,43 @@ func (w *Writer) Write(record arrow.Record) error {
 }
 
 func (w *Writer) flush() error {
-	if w.pendingRows == 0 {
+	err := w.writeGroup(w.pendingRows, func(column int, s *shredder) {
+		for _, record := range w.pending {
+			s.addAll(record.Column(column))
+		}
+	})
+	for _, record := range w.pending {
+		record.Release()
+	}
+	w.pending, w.pendingRows = nil, 0
+	return err
+}
+
+// writeGroup writes a row group of so many rows, whose values shred gives column by column.
+func (w *Writer) writeGroup(rows int64, shred func(column int, s *shredder)) error {
+	if rows == 0 {
 		return nil
 	}
 	chunks := make([]chunk, len(w.leaves))
-	err := parallel.ForEach(len(w.columns), func(column int) error { return w.encodeColumn(column, chunks) })
+	err := parallel.ForEach(len(w.columns), func(column int) error {
+		s := newShredder(w.columns[column], w.leaves)
+		shred(column, s)
+		return s.encode(chunks)
+	})
 	if err != nil {
 		return err
 	}
-	group := format.RowGroup{NumRows: w.pendingRows, FileOffset: w.written}
+	group := format.RowGroup{NumRows: rows, FileOffset: w.written, Columns: make([]format.ColumnChunk, len(chunks))}
 	for leaf := range chunks {
 		meta := chunks[leaf].describe(w.written)
 		meta.Type, meta.PathInSchema = w.leaves[leaf].Stored, w.paths[leaf]
-		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: meta})
+		group.Columns[leaf].MetaData = meta
 		group.TotalByteSize += meta.TotalUncompressedSize
 		if err := w.write(chunks[leaf].data); err != nil {
 			return err
 		}
 	}
-	w.meta.RowGroups, w.meta.NumRows = append(w.meta.RowGroups, group), w.meta.NumRows+w.pendingRows
-	for _, record := range w.pending {
-		record.Release()
-	}
-	w.pending, w.pendingRows = nil, 0
-	return nil
-}
-
-// encodeColumn sets the chunks of a column's leaves.
-func (w *Writer) encodeColumn(column int, chunks []chunk) error {
-	n := w.columns[column]
-	s := newShredder(n, w.leaves)
-	for _, record := range w.pending {
-		s.addAll(record.Column(column))
-	}
-	if s.err != nil {
-		return fmt.Errorf("column %q: %w", n.Name, s.err)
-	}
-	for i := range s.leaves {
-		if err := chunks[n.firstLeaf+i].encode(&s.leaves[i]); err != nil {
-			return err
-		}
-	}
+	w.meta.RowGroups, w.meta.NumRows = append(w.meta.RowGroups, group), w.meta.NumRows+rows
 	return nil
 }
 

@@ -23,6 +23,13 @@ type Cell struct {
 	Class       Class
 }
 
+// Number makes paths the first of [Walker.Paths], in a walker that wants no value.
+func (w *Walker) Number(paths []string) {
+	for _, path := range paths {
+		w.addColumn(path, -1)
+	}
+}
+
 // Ignore leaves a class of a column's values out of [Walker.Cells] from now on.
 func (w *Walker) Ignore(column int32, class Class) { w.byID[column].ignored |= class }
 

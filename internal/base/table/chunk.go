@@ -43,6 +43,8 @@ type SparseChunk interface {
 	AllCells(row int) []jsonscan.Cell
 	// Paths returns the name of each [jsonscan.Cell.Column].
 	Paths() []string
+	// AppendPacked appends the cells that have text, with [AppendCell].
+	AppendPacked(dst []byte, row int) []byte
 }
 
 // A Frame places a chunk within its source.

@@ -11,7 +11,7 @@ import (
 	"example.com/strata/internal/base/parallel"
 )
 
-// Fetch returns the rows at some of the fold's [Batch.Positions], as [Batch.AppendRow] writes
+// Fetch returns the rows at some of the fold's [Batch.Positions], as [Batch.AppendKept] writes
 // them. It fails with [ErrChanged] if a file was written to since. Of the query, it takes
 // Workers and Progress.
 func (x *Index) Fetch(ctx context.Context, positions []int64, q Query) ([][]byte, error) {
@@ -94,7 +94,7 @@ func (w *fetchWorker) fetchSplit(ctx context.Context, split int, indexes []int) 
 	}
 	w.feed.split = w.source.Split(split)
 	return w.fetcher.Fetch(w.feed.split, w.splits[split].memo, w.rows, func(chunk Chunk, row int) {
-		w.text = chunk.AppendRow(w.text[:0], row)
+		w.text = appendKept(w.text[:0], w.feed.schema, chunk, row)
 		if len(w.text) > cap(w.kept) {
 			w.kept = make([]byte, 0, max(len(w.text), 64<<10))
 		}

@@ -68,9 +68,8 @@ func (c *typedColumn) read(rows *selection, scratch []Span, drop func(row int, w
 	}
 	for i, span := range spans {
 		text := data[span.Begin:span.End]
-		if !c.add(text, rows, i) {
-			reason := fmt.Sprintf("column %q: %s does not fit the type %s", c.field.Name, fault.Excerpt(text), c.Type)
-			drop(rows.frameRow(i), flaw{reason, fault.Missing})
+		if !c.add(text, len(text) == 0 && c.isEmptyText(rows, i)) {
+			drop(rows.frameRow(i), flaw{c.misfit(text), fault.Missing})
 			c.builder, isWhole = array.NewBuilder(memory.DefaultAllocator, c.field.Type), false
 		}
 	}
@@ -79,6 +78,10 @@ func (c *typedColumn) read(rows *selection, scratch []Span, drop func(row int, w
 		return nil
 	}
 	return c.builder.NewArray()
+}
+
+func (c *typedColumn) misfit(text []byte) string {
+	return fmt.Sprintf("column %q: %s does not fit the type %s", c.field.Name, fault.Excerpt(text), c.Type)
 }
 
 // take returns nil unless the chunk's own arrays have the type.
@@ -152,9 +155,9 @@ func (c *typedColumn) isMissing(text []byte) bool {
 	return c.rules.IsMissing(text)
 }
 
-// add parses the i-th of the rows.
-func (c *typedColumn) add(text []byte, rows *selection, i int) bool {
-	isNull := len(text) == 0 && !c.isEmptyText(rows, i)
+// add parses one cell.
+func (c *typedColumn) add(text []byte, isEmptyText bool) bool {
+	isNull := len(text) == 0 && !isEmptyText
 	if !c.TakesAnyText() {
 		isNull = c.isMissing(text)
 	}

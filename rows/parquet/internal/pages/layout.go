@@ -3,7 +3,6 @@ package pages
 import (
 	"encoding/binary"
 	"slices"
-	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/parquet-go/parquet-go/format"
@@ -20,7 +19,7 @@ func layoutOf(leaf *Leaf) (arrow.DataType, converter) {
 	kind := t.Arrow()
 	switch {
 	case leaf.Stored == format.Int96:
-		return arrow.BinaryTypes.String, appendInt96
+		return kind, int96Converter(t)
 	case t.Kind == value.Null:
 		return arrow.BinaryTypes.String, func(dst, _ []byte) []byte { return dst }
 	case t.Kind == value.Integer && t.Bits < 32:
@@ -58,11 +57,4 @@ func widener(width int, isBigEndian bool) converter {
 // appendInterval keeps the months and the days, and turns the milliseconds into nanoseconds.
 func appendInterval(dst, stored []byte) []byte {
 	return binary.LittleEndian.AppendUint64(append(dst, stored[:8]...), 1e6*uint64(binary.LittleEndian.Uint32(stored[8:])))
-}
-
-// appendInt96 writes an old-style timestamp as text, since no Arrow type has both its years and its digits.
-func appendInt96(dst, stored []byte) []byte {
-	const julianDayOfEpoch, secondsPerDay = 2_440_588, 24 * 60 * 60
-	nanoseconds, day := int64(binary.LittleEndian.Uint64(stored)), int64(int32(binary.LittleEndian.Uint32(stored[8:])))
-	return time.Unix((day-julianDayOfEpoch)*secondsPerDay, nanoseconds).UTC().AppendFormat(dst, time.RFC3339Nano)
 }
