@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"example.com/strata/internal/base/table"
@@ -158,7 +159,11 @@ func (p *publication) decide(ctx context.Context, mode Mode) (unchanged bool, er
 	if err != nil {
 		return false, err
 	}
-	loaded := slices.ContainsFunc(live, func(e *entry) bool { return e.Tally == load.Tally && sameMeaning(e.Schema, load.Schema) })
+	loaded := slices.ContainsFunc(live, func(e *entry) bool {
+		isSame := e.Tally == load.Tally && sameMeaning(e.Schema, load.Schema)
+		// Replacing is how a topic gains or loses declared types.
+		return isSame && (mode != Replace || slices.EqualFunc(e.Schema.Types, load.Schema.Types, sameType))
+	})
 	untouched := !slices.ContainsFunc(ranges, func(r Range) bool { return r.End > 0 })
 	if load.Replaces = mode == Replace || untouched; untouched || mode == Replace && (!loaded || len(live) > 1) {
 		return false, nil
@@ -184,9 +189,9 @@ func (p *publication) decide(ctx context.Context, mode Mode) (unchanged bool, er
 	case len(live) > 0 && live[0].Kind != Rows:
 		return false, fmt.Errorf("the topic %q holds results of %s; choose another, or use -replace", p.topic, live[0].Kind.job())
 	case len(live) > 0 && mode == Fresh:
-		return false, fmt.Errorf("the topic %q already holds another file, or this one with another -na or -decimal; use -append to add this one, or -replace to read only this one from now on", p.topic)
+		return false, fmt.Errorf("the topic %q already holds another file, or this one with another -na, -decimal or -type; use -append to add this one, or -replace to read only this one from now on", p.topic)
 	case len(live) > 0 && !sameMeaning(live[0].Schema, load.Schema):
-		return false, fmt.Errorf("cannot append to the topic %q: it needs the columns %q, and the same -decimal and -na", p.topic, live[0].Schema.Columns)
+		return false, fmt.Errorf("cannot append to the topic %q: it needs the columns %q, and the same -decimal, -na and -type", p.topic, live[0].Schema.Columns)
 	case len(live) > 0 && !typesAgree(live, load.Schema):
 		return false, fmt.Errorf("cannot append to the topic %q: its loads declared their columns' types, which this input does not have; use -replace, or another topic", p.topic)
 	case mode == Append:
@@ -197,8 +202,14 @@ func (p *publication) decide(ctx context.Context, mode Mode) (unchanged bool, er
 }
 
 func sameMeaning(a, b *rows.Schema) bool {
-	return a != nil && slices.Equal(a.Columns, b.Columns) && a.Rules.Decimal == b.Rules.Decimal && slices.Equal(a.Rules.Missing, b.Rules.Missing)
+	if a == nil || !slices.Equal(a.Columns, b.Columns) {
+		return false
+	}
+	sameNumbers := a.Rules.Decimal == b.Rules.Decimal && slices.Equal(a.Rules.Missing, b.Rules.Missing)
+	return sameNumbers && maps.EqualFunc(a.Rules.Types, b.Rules.Types, rows.Type.Equal)
 }
+
+func sameType(a, b table.ColumnType) bool { return a.Equal(b.Type) }
 
 // checkNoOtherRows refuses if the topic has current messages that belong to no known load.
 func (p *publication) checkNoOtherRows(ctx context.Context, ranges []Range) error {

@@ -66,3 +66,17 @@ func TestGivenAndInferredTypesSurviveTopics(t *testing.T) {
 		testkit.Contains(t, clitest.Run(t, pass2.Command(), j.second+budget).OK(t).Out, `{"k":"a","v":1,"day":"2024-01-01","zip":"10115",`)
 	}
 }
+
+func TestLoadingTheSameRowsWithOtherTypesIsNotPassedOver(t *testing.T) {
+	j, path := newJobs(kafkatest.New(t)), testkit.File(t, "in.csv", "k,v,zip\na,1,10115\n")
+	drawn := func(format string) string {
+		clitest.Run(t, pass1.Command(), j.first+"-keys k -aggr v").OK(t)
+		return clitest.Run(t, pass2.Command(), j.second+"-format "+format).OK(t).Out
+	}
+	clitest.Run(t, csvload.Command(), j.load, path).OK(t)
+	clitest.Run(t, csvload.Command(), j.load+"-type zip=text", path).Refused(t, cli.Failed, "-type", "-replace")
+	clitest.Run(t, csvload.Command(), j.load+"-type zip=text -append", path).Refused(t, cli.Failed, "-type")
+	clitest.Run(t, csvload.Command(), j.load+"-type zip=text -replace", path).OK(t, "Loaded 1 row")
+	clitest.Run(t, csvload.Command(), j.load+"-type zip=text", path).OK(t, "nothing was written")
+	testkit.Contains(t, drawn("jsonl"), `"zip":"10115"`)
+}
