@@ -48,6 +48,14 @@ func TestInstallFromACloneAndImportFromOutside(t *testing.T) {
 	testkit.Contains(t, got.Out, "500 rows of 10 strata")
 }
 
+func TestTheReadmesGoExampleCompiles(t *testing.T) {
+	const head = `package example
+import ("context"; "github.com/apache/arrow/go/v17/arrow"; "example.com/strata/rows"; "example.com/strata/stratify")
+`
+	block := regexp.MustCompile("(?s)```go\n(.*?)```").FindStringSubmatch(testkit.Read(t, root+"/README.md"))
+	shell(t, root, "go vet "+testkit.File(t, "example.go", head+block[1])).OK(t)
+}
+
 // TestManualExamples runs each page's sh blocks in order, and the examples in each command's help.
 // Blocks that need what a test lacks, such as a cluster, are marked console.
 func TestManualExamples(t *testing.T) {
