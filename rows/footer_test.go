@@ -28,7 +28,7 @@ func TestTotalRowsAreToldFromData(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			_, _, err := pairs(rows.Options{}, testkit.File(t, "in", c.text))
 			if c.isTotal {
-				testkit.Fails(t, err, "looks like a total", "-skip-footer")
+				testkit.Fails(t, err, "looks like a total", "-totals skip")
 			} else {
 				testkit.Check(t, err)
 			}

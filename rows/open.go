@@ -17,12 +17,22 @@ import (
 type (
 	// Files is one or more files read as one table. It must be closed.
 	Files = files.Table
-	// Options say how text is laid out: its Delimiter, Header, Columns, Encoding, SkipRows and
-	// SkipFooter. They include the [Rules]. The zero value detects what it can.
+	// Options say how text is laid out: its Delimiter, Quoting, Header, Columns, RowNames, Encoding,
+	// SkipRows, SkipFooter, SkipLines and Totals. They include the [Rules]. The zero value detects what it can.
 	Options = table.Options
+	// Quoting says how CSV protects what is within a field: its Quote, which may be "none", and its Escape.
+	Quoting = table.Quoting
+	// A LineRange is the lines from First to Last, counted from 1.
+	LineRange = table.LineRange
 	// Rules say what is acceptable: the Decimal mark, more Missing markers, the Types of columns by
 	// name, whether to SkipBad rows, and the limits MaxBadShare, MaxRowBytes, MaxColumns and MaxDepth.
 	Rules = table.Rules
+)
+
+// The values of Options.Totals, whose zero value refuses totals and subtotals.
+const (
+	SkipTotals = table.SkipTotals
+	KeepTotals = table.KeepTotals
 )
 
 // formats ends in CSV, which takes any text.

@@ -176,7 +176,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"k,value\na,1\n":                                 {`no column "v"`, `did you mean "value"`, `"k", "value"`},
 		"k,v,v\na,1,2\n":                                 {"v_1", "v_2"},
 		"a,1.5\nb,2.5\n":                                 {"looks like data", "-header-exists 0"},
-		"k,v,w\na,1,x\n,1,Total\n":                       {"looks like a total", "-skip-footer"},
+		"k,v,w\na,1,x\n,1,Total\n":                       {"looks like a total", "-totals skip"},
 		"k,v;w\na,b;c\n":                                 {"-delimiter"},
 		"k,v,a,b,c\na,1,2,3,4\n":                         {"-max-columns"},
 		"PK\x03\x04....":                                 {"Excel"},

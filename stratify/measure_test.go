@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/optimize"
@@ -48,7 +49,11 @@ func TestFilesAsTheirPublishersSavedThem(t *testing.T) {
 		{"hefce_posts_cp1252.csv", "Unit", "Payscale Minimum (£)", "windows-1252", 82, 3, 2902719},
 		{"worldbank_population_title_rows.csv", "Indicator Code", "2016", "", 264, 1, 78835762094},
 	} {
-		s, sum := mustMeasure(t, open(t, testkit.Outside(t, "wild/"+c.name), rows.Options{Encoding: c.encoding}), specOf(c.key, c.value)), 0.0
+		options := rows.Options{Encoding: c.encoding}
+		if strings.HasPrefix(c.name, "btw21") {
+			options.Totals = rows.KeepTotals // It has a row for each state and one for the country.
+		}
+		s, sum := mustMeasure(t, open(t, testkit.Outside(t, "wild/"+c.name), options), specOf(c.key, c.value)), 0.0
 		for _, stratum := range s.Strata {
 			sum += float64(stratum.Values.Count) * stratum.Values.Mean
 		}

@@ -46,6 +46,7 @@ func (s *Statistics) SampleSchema() *rows.Schema {
 		schema.Columns = schema.Names()
 	}
 	schema.Format, schema.Delimiter, schema.Unnamed = table.CSV, ",", false
+	schema.Quoting = table.Quoting{}
 	schema.Columns = slices.Concat(schema.Columns, SampleColumns)
 	if schema.Types != nil {
 		count := table.ColumnType{Type: value.Int64Type, Exact: true}

@@ -34,6 +34,7 @@ func (c *Client) messageSchema(ctx context.Context, topic string, source rows.So
 	}
 	schema := *source.Schema()
 	schema.Format, schema.Delimiter, schema.Rules.SkipBad = table.CSV, ",", false
+	schema.Quoting = table.Quoting{}
 	if !keepsTypes {
 		schema.Declared, schema.Types = false, nil
 	}

@@ -19,6 +19,8 @@ func RowFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringSliceFlag{Name: "all-attributes", Category: category, Usage: "the `NAMES` of all columns, for input without a header"},
 		&cli.StringFlag{Name: "delimiter", Category: category, Usage: "the `CHARACTER` between fields, or tab", DefaultText: "detected"},
+		&cli.StringFlag{Name: "quote", Category: category, Usage: "`none` if quotes are plain text", DefaultText: `"`},
+		&cli.StringFlag{Name: "escape", Category: category, Usage: "the `CHARACTER`, usually \\, that makes text of a quote, delimiter or line end", DefaultText: "none"},
 		&cli.StringFlag{Name: "decimal", Category: category, Usage: "the decimal `MARK`: . or ,", DefaultText: "detected"},
 		&cli.StringSliceFlag{Name: "na", Category: category, Usage: "more `MARKERS` of a missing number, such as -9999"},
 		&cli.StringSliceFlag{Name: "type", Category: category, DefaultText: "declared, or inferred",
@@ -38,7 +40,10 @@ func FileFormFlags() []cli.Flag {
 	return append(RowFlags(),
 		&cli.StringFlag{Name: "header-exists", Category: category, Value: "1", Usage: "`1` if the first row names the columns, 0 if it is data"},
 		&cli.IntFlag{Name: "skip-rows", Category: category, Usage: "skip `N` lines above the header", DefaultText: "detected"},
-		&cli.IntFlag{Name: "skip-footer", Category: category, Usage: "skip the last `N` lines, such as a total or notes", DefaultText: "none"},
+		&cli.IntFlag{Name: "skip-footer", Category: category, Usage: "skip the last `N` lines, such as notes", DefaultText: "none"},
+		&cli.StringSliceFlag{Name: "skip-lines", Category: category, Usage: "leave out these `LINES` of each file, such as 2,7-9"},
+		&cli.StringFlag{Name: "totals", Category: category, Value: "stop", Usage: "what to do at totals and subtotals: `stop`, skip or keep"},
+		&cli.StringFlag{Name: "row-names", Category: category, Usage: "`1` if rows start with a name that the header lacks, as R writes; 0 if not"},
 		&cli.StringFlag{Name: "encoding", Category: category, Usage: "the text's encoding, by `NAME`, such as windows-1252", DefaultText: "UTF-8, or UTF-16 by its BOM"},
 	)
 }
@@ -67,12 +72,8 @@ func (j *Job) RowOptions() rows.Options {
 		j.Refuse("-rejects goes with -bad-rows skip")
 	}
 	options.MaxBadShare = j.maxBadShare(options.SkipBad)
-	if j.IsSet("header-exists") {
-		if value := j.String("header-exists"); value != "0" && value != "1" {
-			j.Refuse("-header-exists takes 0 or 1, not %q", value)
-		}
-		options.Header = new(j.String("header-exists") == "1")
-	}
+	options.Header, options.RowNames = j.zeroOrOne("header-exists"), j.zeroOrOne("row-names")
+	options.Quoting, options.Totals, options.SkipLines = j.quoting(options.Delimiter), j.totals(), j.skippedLines()
 	options.SkipRows, options.SkipFooter = j.lineCount("skip-rows"), j.lineCount("skip-footer")
 	return options
 }

@@ -13,7 +13,9 @@ import (
 
 // A dialect is how one input lays out its rows.
 type dialect struct {
-	delimiter byte
+	csvscan.Dialect
+	// doubtsQuotes refuses quotes that seem to join rows by accident.
+	doubtsQuotes bool
 	// trailing allows a delimiter after the last field.
 	trailing bool
 	// header is the text of a row that is left out wherever it recurs, or nil.
@@ -33,11 +35,13 @@ type chunk struct {
 	data         []byte
 	found        table.Findings
 	onlyIntegers []bool
+	field        []byte
 }
 
 func newChunk(d dialect, order []int, schema *table.Schema) *chunk {
-	c := &chunk{dialect: d, order: order, declared: schema.Declared, scanner: csvscan.New(d.delimiter)}
-	c.standard = d.delimiter == ',' && slices.IsSorted(order)
+	c := &chunk{dialect: d, order: order, declared: schema.Declared, scanner: csvscan.New(d.Delimiter)}
+	c.standard = d.Delimiter == ',' && d.Escape == 0 && !d.NoQuotes && slices.IsSorted(order)
+	c.scanner.Dialect, c.scanner.WatchBreaks = d.Dialect, d.doubtsQuotes && len(order) > 1
 	c.scanner.Header, c.scanner.KeepsBlank = d.header, schema.Declared
 	return c
 }
@@ -50,12 +54,16 @@ func (c *chunk) Scan(data []byte, stop int) int {
 		if row.Flawed {
 			reason = `text follows the closing quote of a field; within quotes, a quote is written ""`
 		}
-		c.found.Bad = append(c.found.Bad, table.BadRow{Begin: row.Start, End: row.End(), Reason: reason})
+		cure := quotingCure(c.Dialect, data[row.Start:row.End()], len(c.order))
+		c.found.Bad = append(c.found.Bad, table.BadRow{Begin: row.Start, End: row.End(), Reason: reason, Cure: cure})
 	})
 	c.onlyIntegers = c.scanner.IntegerColumns(c.onlyIntegers, len(c.order))
 	c.data = data
 	if next >= 0 {
 		c.data = data[:next]
+	}
+	if c.scanner.Broken {
+		c.findJoinedRows()
 	}
 	return next
 }
@@ -86,7 +94,9 @@ func (c *chunk) Fields(column, from int, out []table.Span) ([]byte, int) {
 			out[i] = table.Span{Begin: start, End: ends[i*width]}
 		}
 	}
-	if c.scanner.Quoted {
+	if c.scanner.Loose {
+		c.rewrite(out)
+	} else if c.scanner.Quoted {
 		c.unquote(out)
 	}
 	return c.data, len(c.data)
@@ -157,7 +167,11 @@ func (c *chunk) AppendRow(dst []byte, row int) []byte {
 
 // appendField appends a field of any dialect as standard CSV.
 func (c *chunk) appendField(dst, raw []byte) []byte {
-	if len(raw) == 0 || raw[0] != '"' {
+	if c.scanner.Loose && (len(raw) != 2 || !c.IsQuoted(raw)) {
+		c.field = c.AppendText(c.field[:0], raw)
+		return encode.Field(dst, c.field)
+	}
+	if len(raw) == 0 || raw[0] != '"' || c.NoQuotes {
 		return encode.Field(dst, raw)
 	}
 	text := raw[1 : len(raw)-1]

@@ -4,9 +4,9 @@ package csv
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 
+	"example.com/strata/internal/base/fault"
 	"example.com/strata/internal/base/lines"
 	"example.com/strata/internal/base/table"
 	"example.com/strata/rows/files"
@@ -18,24 +18,59 @@ func Open(file *files.File, options table.Options) (files.Part, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(options.SkipLines) > 0 {
+		if err := f.OmitLines(options.SkipLines); err != nil {
+			return nil, err
+		}
+	}
 	head, text, err := findHead(f, options)
 	if head == nil || err != nil {
 		return nil, err
 	}
-	f.Form = fmt.Sprintf("CSV, delimiter %q, no header", head.dialect.delimiter)
+	f.Form = fmt.Sprintf("CSV, delimiter %q, no header", head.dialect.Delimiter)
 	if head.headerAt >= 0 {
 		line := table.CountLineEnds(text[:head.headerAt]) + 1
 		if _, err := lines.CheckUTF8(text[head.headerAt:head.dataAt]); err != nil {
 			return nil, fmt.Errorf("line %d: %w", line, err)
 		}
-		f.Form = fmt.Sprintf("CSV, delimiter %q, header on line %d", head.dialect.delimiter, line)
+		f.Form = fmt.Sprintf("CSV, delimiter %q, header on line %d", head.dialect.Delimiter, line)
+	}
+	for _, bounds := range head.units {
+		f.Omit(lines.Omission{
+			Begin: f.Begin + int64(bounds[0]), End: f.Begin + int64(bounds[1]), Text: bytes.Clone(text[bounds[0]:bounds[1]]),
+			Reason: "it has words where the rows below have numbers, like a row of units", Cure: fault.Units,
+		})
 	}
 	f.Begin = min(f.Begin+int64(head.dataAt), f.End)
-	f.Head.Format, f.Head.Columns, f.Head.Hint, f.Head.Unnamed = table.CSV, head.columns, head.hint, head.headerAt < 0
-	f.NewChunk = func(feed *table.Feed, view files.View) lines.Chunk {
-		return newChunk(head.dialect, view.Order, feed.Schema())
+	if err := settleBody(f, head, options); err != nil {
+		return nil, err
 	}
-	return f, cutFooter(f, head.dialect.delimiter, options.SkipFooter)
+	f.Head.Format, f.Head.Columns, f.Head.Hint, f.Head.Unnamed = table.CSV, head.columns, head.hint, head.headerAt < 0
+	d := head.dialect
+	f.NewChunk = func(feed *table.Feed, view files.View) lines.Chunk {
+		return newChunk(d, view.Order, feed.Schema())
+	}
+	return f, nil
+}
+
+// settleBody decides what the first rows cannot: where the rows end, whether they use a last column
+// without a name, and whether some are totals.
+func settleBody(f *lines.File, head *csvHead, options table.Options) error {
+	if options.SkipFooter != nil {
+		if err := cutFooter(f, head.dialect.Delimiter, *options.SkipFooter); err != nil {
+			return err
+		}
+	}
+	if head.mayHaveMore {
+		isUsed, err := usesLastField(f, head.dialect, len(head.columns)+1)
+		if err != nil {
+			return err
+		}
+		if isUsed {
+			head.columns, head.dialect.trailing = append(head.columns, ""), false
+		}
+	}
+	return settleTotals(f, head, options)
 }
 
 // findHead returns nil for a file without rows. It reads far only if rows are very long.
@@ -58,7 +93,7 @@ func findHead(f *lines.File, options table.Options) (*csvHead, []byte, error) {
 		case !start.IsWhole:
 			return nil, nil, options.RowTooLong()
 		case bytes.Contains(start.Text[head.dataAt:], []byte(`"`)):
-			return nil, nil, errors.New("in the first row, a quote is opened and never closed")
+			return nil, nil, fault.New(quotingCure(head.dialect.Dialect, start.Text[head.dataAt:], 0), "in the first row, a quote is opened and never closed")
 		}
 	}
 	return nil, nil, nil

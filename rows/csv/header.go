@@ -2,7 +2,6 @@ package csv
 
 import (
 	"bytes"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,16 +19,27 @@ type csvHead struct {
 	headerAt int // offset of the header, or -1
 	dataAt   int
 	records  int
+	// mayHaveMore says that the field after the last delimiter may be used further down.
+	mayHaveMore bool
+	// units has the bounds of the rows below the header that are no data.
+	units [][2]int
+
+	// The rest serves the search for totals.
+	numbers []numberField
+	labels  []int
+	// namesTotals says that most rows have a word such as "total", which then shows nothing.
+	namesTotals bool
+	bodyBytes   int
 }
 
 // readCSVHead finds the delimiter and the header in the first bytes of a file.
 func readCSVHead(text []byte, options table.Options) (*csvHead, error) {
 	skipped, delimiter := skipPreamble(text, options)
-	l, err := chooseDelimiter(text[skipped:], delimiter)
+	l, err := chooseDelimiter(text[skipped:], delimiter, options.Quoting)
 	if err != nil {
 		return nil, err
 	}
-	head := &csvHead{headerAt: -1, dataAt: skipped, records: len(l.records)}
+	head := &csvHead{dialect: l.dialect(options.Quoting), headerAt: -1, dataAt: skipped, records: len(l.records)}
 	if len(l.records) == 0 {
 		return head, nil
 	}
@@ -45,25 +55,31 @@ func readCSVHead(text []byte, options table.Options) (*csvHead, error) {
 		}
 		header := l.records[at]
 		if header.flawed {
-			return nil, errors.New("in the header, text follows the closing quote of a name")
+			cure := quotingCure(head.dialect.Dialect, text[skipped:][header.start:header.end], 0)
+			return nil, fault.New(cure, "in the header, text follows the closing quote of a name")
 		}
 		if options.Header == nil && options.SkipRows == nil && l.looksLikeData(header) {
 			return nil, fault.New(fault.Header, "the first row looks like data, not column names: %s", fault.Excerpt(text[skipped:][header.start:header.end]))
 		}
-		head.columns, first = header.cells, at+1
+		head.columns, first = slices.Clone(header.cells), at+1
 		head.headerAt, head.dataAt = skipped+header.start, nextLine(text, skipped+header.end)
 		// A row of numbers, or one word among words, may be data that happens to equal the header.
 		if !isAllNumbers(header.cells) && (l.width > 1 || l.numeric[0]) {
 			head.dialect.header = bytes.Clone(text[skipped:][header.start:header.end])
 		}
 	}
-	width := len(head.columns)
-	trailing := l.width == width+1 && l.endsInDelimiter(first, width)
-	lastIsUnnamed := first > 0 && head.columns[width-1] == "" || first == 0 && len(options.Columns) == width-1
-	if width > 1 && lastIsUnnamed && l.endsInDelimiter(max(first-1, 0), width-1) {
-		head.columns, trailing = head.columns[:width-1], true
+	if err := head.fitLastField(l, first, options); err != nil {
+		return nil, err
 	}
-	head.dialect.delimiter, head.dialect.trailing, head.hint = l.delimiter, trailing, l.hint(first)
+	if first > 0 {
+		count := l.countUnitRows(l.records[first:], head.columns, l.records[first-1].cells)
+		for _, r := range l.records[first:][:count] {
+			head.units = append(head.units, [2]int{skipped + r.start, skipped + r.end})
+		}
+		first += count
+	}
+	head.hint = l.hint(first)
+	head.profileForTotals(l, l.records[first:], text[skipped:])
 	return head, options.CheckColumnCount(len(head.columns))
 }
 

@@ -15,10 +15,12 @@ const headRecords = 200
 
 // A record is one of the first rows of a CSV input, with its cells trimmed.
 type record struct {
-	cells       []string
-	start, end  int
-	flawed      bool
-	blankBefore bool
+	cells      []string
+	start, end int
+	flawed     bool
+	// isQuoted is about the first field, and isPadded says that some quote follows a space.
+	isQuoted, isPadded bool
+	blankBefore        bool
 }
 
 func (r record) filled() (count int) {
@@ -43,9 +45,10 @@ type layout struct {
 	rules         table.Rules
 }
 
-func readLayout(text []byte, delimiter byte) *layout {
+func readLayout(text []byte, delimiter byte, quoting table.Quoting) *layout {
 	l := &layout{delimiter: delimiter, width: 1}
 	scanner := csvscan.New(delimiter)
+	scanner.Dialect = scannerDialect(delimiter, quoting)
 	scanner.Scan(text, len(text))
 	blank, counts, candidates := false, map[int]int{}, 0
 	scanner.Each(func(row csvscan.Row) {
@@ -53,6 +56,11 @@ func readLayout(text []byte, delimiter byte) *layout {
 			return
 		}
 		r := record{cells: scanner.Fields(row), start: row.Start, end: row.End(), flawed: row.Flawed}
+		r.isQuoted = scanner.IsQuoted(text[row.Start:row.Ends[0]])
+		for i := 1; scanner.Loose && i < len(row.Ends); i++ {
+			field := text[row.Ends[i-1]+1 : row.Ends[i]]
+			r.isPadded = r.isPadded || scanner.IsQuoted(field) && field[0] == ' '
+		}
 		for i := range r.cells {
 			r.cells[i] = strings.TrimSpace(r.cells[i])
 		}
@@ -76,17 +84,17 @@ func readLayout(text []byte, delimiter byte) *layout {
 }
 
 // chooseDelimiter takes the delimiter that splits the most rows into equally many fields.
-func chooseDelimiter(text []byte, given byte) (*layout, error) {
+func chooseDelimiter(text []byte, given byte, quoting table.Quoting) (*layout, error) {
 	if given != 0 {
-		return readLayout(text, given), nil
+		return readLayout(text, given, quoting), nil
 	}
-	best := readLayout(text, ',')
+	best := readLayout(text, ',', quoting)
 	var tied *layout
 	for _, delimiter := range []byte{';', '\t', '|'} {
 		if !slices.Contains(text, delimiter) {
 			continue
 		}
-		switch l := readLayout(text, delimiter); {
+		switch l := readLayout(text, delimiter, quoting); {
 		case l.votes > best.votes || l.votes == best.votes && l.width > best.width:
 			best, tied = l, nil
 		case l.votes > 0 && l.votes == best.votes && l.width == best.width:
@@ -97,6 +105,19 @@ func chooseDelimiter(text []byte, given byte) (*layout, error) {
 		return nil, fault.New(fault.Delimiter, "both %q and %q split the rows evenly", best.delimiter, tied.delimiter)
 	}
 	return best, nil
+}
+
+// dialect returns what the layout shows of it. Most rows must pad their quotes for all to be taken so.
+func (l *layout) dialect(quoting table.Quoting) dialect {
+	d := dialect{Dialect: scannerDialect(l.delimiter, quoting), doubtsQuotes: mayLackQuoting(l.delimiter, quoting)}
+	padded := 0
+	for _, r := range l.records {
+		if r.isPadded {
+			padded++
+		}
+	}
+	d.PadsQuotes = 2*padded >= len(l.records) && padded > 0
+	return d
 }
 
 // profileBody notes which columns the second half of the records use, and for what.

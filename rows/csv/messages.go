@@ -13,11 +13,11 @@ import (
 // DescribeMessages returns the schema of messages of one row each, from the first of them.
 func DescribeMessages(head [][]byte, options table.Options) (*table.Schema, error) {
 	text := table.Padded(append(bytes.Join(head, []byte{'\n'}), '\n'))
-	layout, err := chooseDelimiter(text, options.Delimiter)
+	layout, err := chooseDelimiter(text, options.Delimiter, options.Quoting)
 	if err != nil {
 		return nil, err
 	}
-	schema := &table.Schema{Format: table.CSV, Columns: options.Columns, Delimiter: string(layout.delimiter), Hint: layout.hint(0), Rules: options.Rules}
+	schema := &table.Schema{Format: table.CSV, Columns: options.Columns, Delimiter: string(layout.delimiter), Quoting: options.Quoting, Hint: layout.hint(0), Rules: options.Rules}
 	if len(schema.Columns) == 0 {
 		schema.Columns, schema.Unnamed = make([]string, max(layout.width, 1)), true
 	}
@@ -27,15 +27,11 @@ func DescribeMessages(head [][]byte, options table.Options) (*table.Schema, erro
 // NewMessageChunk returns what indexes the messages of a feed.
 func NewMessageChunk(feed *table.Feed) lines.MessageChunk {
 	schema := feed.Schema()
-	d := dialect{delimiter: cmp.Or(schema.Delimiter, ",")[0]}
+	d := dialect{Dialect: scannerDialect(cmp.Or(schema.Delimiter, ",")[0], schema.Quoting)}
 	if !schema.Unnamed && !schema.Declared && len(schema.Columns) > 1 && !isAllNumbers(schema.Columns) {
-		d.header = []byte(strings.Join(schema.Columns, string(d.delimiter)))
+		d.header = []byte(strings.Join(schema.Columns, string(d.Delimiter)))
 	}
-	order := make([]int, len(schema.Columns))
-	for i := range order {
-		order[i] = i
-	}
-	return newChunk(d, order, schema)
+	return newChunk(d, inOrder(len(schema.Columns)), schema)
 }
 
 func (c *chunk) Index(m *lines.Messages) error {
@@ -64,9 +60,9 @@ func (c *chunk) keepRows(m *lines.Messages) (others table.Findings) {
 		switch {
 		case !m.CheckUTF8(i):
 		case size < 0:
-			m.Reject(i, "a quote is opened and never closed")
+			m.RejectCurable(i, "a quote is opened and never closed", c.CureUnfinished(row))
 		case len(c.found.Bad) > 0:
-			m.Reject(i, c.found.Bad[0].Reason)
+			m.RejectCurable(i, c.found.Bad[0].Reason, c.found.Bad[0].Cure)
 		case c.Len() == 0 && c.found.Headers > 0:
 			others.Headers++
 		case c.Len() == 0:

@@ -2,18 +2,14 @@ package files
 
 import (
 	"bufio"
-	"cmp"
 	"io"
 	"slices"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"example.com/strata/internal/base/fault"
 )
 
 const (
@@ -54,14 +50,6 @@ func decode(r *bufio.Reader, encodingName string) (_ io.Reader, release func(), 
 		return r, release, nil
 	}
 	return transform.NewReader(r, unicode.BOMOverride(text.NewDecoder())), release, nil
-}
-
-func encodingNamed(name string) (encoding.Encoding, error) {
-	text, err := htmlindex.Get(cmp.Or(name, "utf-8"))
-	if err != nil || text == encoding.Replacement {
-		return nil, fault.New(fault.Encoding, "unknown encoding %q", name)
-	}
-	return text, nil
 }
 
 func needsRecoding(r *bufio.Reader, text encoding.Encoding) bool {

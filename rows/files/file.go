@@ -23,6 +23,8 @@ type File struct {
 	data io.ReaderAt
 	// opened is the state of a file that is read in place, and nil for a decoded copy.
 	opened os.FileInfo
+	// stopped is set while a format opens the file.
+	stopped func() error
 }
 
 const (
@@ -87,6 +89,14 @@ func (f *File) ReadAt(buffer []byte, offset int64) (int, error) {
 		return size, f.ChangedError()
 	}
 	return size, err
+}
+
+// Interrupted lets a format that reads far while it opens the file know that it should give up.
+func (f *File) Interrupted() error {
+	if f.stopped == nil {
+		return nil
+	}
+	return f.stopped()
 }
 
 // HasPrefix reports whether the file starts with some bytes.

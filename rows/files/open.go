@@ -41,7 +41,7 @@ func Open(ctx context.Context, paths []string, options table.Options, formats ..
 					m.file = &File{Name: paths[i]}
 					continue
 				}
-				m.part, errs[i] = recognise(m.file, options, formats)
+				m.part, errs[i] = recognise(ctx, m.file, options, formats)
 				if len(paths) > mostKeptOpen {
 					m.file.release()
 				}
@@ -59,12 +59,14 @@ func Read(ctx context.Context, r io.Reader, options table.Options, formats ...Fo
 	file, err := copyStream(ctx, name, bufio.NewReaderSize(r, sniffBytes), options.Encoding, &t.spools[0])
 	if err == nil {
 		t.members[0].file = file
-		t.members[0].part, err = recognise(file, options, formats)
+		t.members[0].part, err = recognise(ctx, file, options, formats)
 	}
 	return t.joinAll([]error{err})
 }
 
-func recognise(file *File, options table.Options, formats []Format) (Part, error) {
+func recognise(ctx context.Context, file *File, options table.Options, formats []Format) (Part, error) {
+	file.stopped = func() error { return context.Cause(ctx) }
+	defer func() { file.stopped = nil }()
 	for _, open := range formats {
 		if part, err := open(file, options); part != nil || err != nil {
 			return part, err

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -169,5 +170,8 @@ func (t *Table) Reopening() (paths []string, options table.Options, err error) {
 		}
 		paths = append(paths, path)
 	}
-	return paths, t.options, nil
+	options = t.options
+	// The files are open, so they have no totals to refuse, and the search need not be repeated.
+	options.Totals = cmp.Or(options.Totals, table.KeepTotals)
+	return paths, options, nil
 }

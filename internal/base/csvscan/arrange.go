@@ -113,7 +113,7 @@ func (s *Scanner) isBlank(start int) bool {
 	return true
 }
 
-// AppendUnquoted appends the text that a raw field stands for.
+// AppendUnquoted is a quicker [Dialect.AppendText] for a field of RFC 4180.
 func AppendUnquoted(dst, field []byte) []byte {
 	if len(field) < 2 || field[0] != '"' {
 		return append(dst, field...)
@@ -132,7 +132,7 @@ func (s *Scanner) Fields(row Row) []string {
 	fields := make([]string, len(row.Ends))
 	start := row.Start
 	for i, end := range row.Ends {
-		fields[i] = string(AppendUnquoted(nil, s.data[start:end]))
+		fields[i] = string(s.AppendText(nil, s.data[start:end]))
 		start = int(end) + 1
 	}
 	return fields

@@ -3,6 +3,7 @@
 // A kernel turns each 64 bytes into bit masks, a prefix XOR of the quote mask hides
 // what is quoted, and the remaining separators are flattened into offsets. Beyond the
 // RFC, a line may end in LF, CRLF or CR, and a quote inside an unquoted field is text.
+// A [Dialect] allows more.
 package csvscan
 
 import (
@@ -15,8 +16,10 @@ const Padding = blockSize
 
 // A Scanner indexes one piece of text at a time and reuses its memory for the next.
 type Scanner struct {
-	Delimiter byte
-	Kernel    Kernel
+	Dialect
+	Kernel Kernel
+	// WatchBreaks prepares Broken.
+	WatchBreaks bool
 	// WatchIntegers prepares [Scanner.IntegerColumns], at some cost.
 	WatchIntegers bool
 	// KeepsBlank makes a row of a line with nothing but delimiters and spaces.
@@ -32,9 +35,13 @@ type Scanner struct {
 	// NonASCII, Quoted and Escaped are false only if the text has no such byte, no
 	// quote, and no doubled quote inside a quoted field.
 	NonASCII, Quoted, Escaped bool
+	// Loose is false only if no field needs [Dialect.AppendText], for an escape or for spaces
+	// around its quotes. Broken is false only if no quoted field has a line end.
+	Loose, Broken bool
 
 	data     []byte
 	rowCount int
+	literal  int      // offset of the last escaped byte
 	flaws    []uint32 // offsets of text that follows a closing quote
 	masks    *strip
 	regular  bool     // every line was a full row
@@ -44,7 +51,7 @@ type Scanner struct {
 
 // New returns a scanner with the fastest kernel.
 func New(delimiter byte) *Scanner {
-	return &Scanner{Delimiter: delimiter, Kernel: Kernels[0], masks: new(strip)}
+	return &Scanner{Dialect: Dialect{Delimiter: delimiter}, Kernel: Kernels[0], masks: new(strip)}
 }
 
 // carry is what a block needs to know of the byte before it, and what all blocks so far had.
@@ -64,6 +71,7 @@ type carry struct {
 func (s *Scanner) Scan(data []byte, stop int) int {
 	s.data, s.Ends, s.flaws, s.rowCount = data, s.Ends[:0], s.flaws[:0], 0
 	s.NonASCII, s.Quoted, s.Escaped = false, false, false
+	s.Loose, s.Broken, s.literal = false, false, -1
 	s.flags, s.flagged = s.flags[:0], fieldCarry{separators: 1 << 63}
 	if stop <= 0 {
 		s.data = data[:0]
@@ -102,11 +110,20 @@ func (s *Scanner) mask(text []byte, base int, state *carry) {
 	}
 	last, keep := blocks-1, ^uint64(0)>>(blocks*blockSize-len(text))
 	m.delimiter[last], m.newline[last], m.quote[last] = m.delimiter[last]&keep, m.newline[last]&keep, m.quote[last]&keep
+	if s.NoQuotes {
+		clear(m.quote[:blocks])
+	}
+	if s.Escape != 0 {
+		s.hideEscaped(base, len(text))
+	}
 	done := blocks &^ 7
 	if s.Kernel.resolve == nil || !s.Kernel.resolve(m, done, state) {
 		done = 0
 	}
 	s.resolve(done, blocks, base, state)
+	if s.WatchBreaks && state.quotes != 0 && m.hasQuotedNewline(blocks) {
+		s.Broken = true
+	}
 }
 
 // resolve sets the ends of fields and lines in some blocks, by hiding what is quoted.
@@ -119,19 +136,23 @@ func (s *Scanner) resolve(from, to, base int, state *carry) {
 		if quote|c.inside|c.closing != 0 {
 			quoted := prefixXOR(quote) ^ c.inside
 			c.quotes |= quote
-			for {
+			for padded := uint64(0); ; {
 				// A quote that opens in the middle of a field is text, as in 5" pipe.
-				bare := quote & quoted &^ (edge<<1 | c.edge)
+				bare := quote & quoted &^ (edge<<1 | c.edge | padded)
 				if bare == 0 {
 					break
 				}
 				first := bare & -bare
+				if s.opensPadded(base + i*blockSize + bits.TrailingZeros64(first)) {
+					padded, s.Loose = padded|first, true
+					continue
+				}
 				quote, edge, quoted = quote^first, edge^first, quoted^-first
 			}
 			closing := quote &^ quoted
 			afterClosing := closing<<1 | c.closing
 			for flaw := afterClosing &^ edge; flaw != 0; flaw &= flaw - 1 {
-				s.flaws = append(s.flaws, uint32(base+i*blockSize+bits.TrailingZeros64(flaw)))
+				s.noteAfterQuote(base + i*blockSize + bits.TrailingZeros64(flaw))
 			}
 			c.escapes |= afterClosing & quote
 			c.inside, c.closing = uint64(int64(quoted)>>63), closing>>63
@@ -142,6 +163,15 @@ func (s *Scanner) resolve(from, to, base int, state *carry) {
 		c.edge, c.newline, c.rows = edge>>63, newline>>63, c.rows+bits.OnesCount64(separators&newline)
 	}
 	*state = c
+}
+
+// noteAfterQuote judges text that follows a closing quote, which may only be spaces.
+func (s *Scanner) noteAfterQuote(at int) {
+	if at < len(s.data) && s.endsField(at) {
+		s.Loose = true
+	} else {
+		s.flaws = append(s.flaws, uint32(at))
+	}
 }
 
 func prefixXOR(x uint64) uint64 {

@@ -102,6 +102,8 @@ type Verdict struct {
 	Loose bool
 	// OpenMark says that the cells leave room for the other decimal mark.
 	OpenMark bool
+	// MayGroup says that some cells do, which matters if they have a file to themselves.
+	MayGroup bool
 	// HasMarkers says that some values are missing in another way than by being empty.
 	HasMarkers bool
 	// Stray is set for text that looks like numbers, and is the first cell that is none.
@@ -131,6 +133,7 @@ func (p *Profile) Verdict() Verdict {
 		v.Type = value.Float64Type
 		v.Loose = forms&(irregular|longInteger|wideInteger) != 0 || p.Seen.mixesScales()
 		v.OpenMark = p.Seen.Scales&^(1<<0|1<<thousandsDigits) == 0
+		v.MayGroup = p.Seen.Scales&(1<<thousandsDigits) != 0
 	case slices.Contains([]form{lowerBoolean, titleBoolean, upperBoolean}, forms):
 		v.Type = value.Type{Kind: value.Boolean}
 	case forms&^beyondNanos == date:

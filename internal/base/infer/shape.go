@@ -115,6 +115,10 @@ func shapeOf(text []byte, rules *Rules) shape {
 	if _, ok := number.Parse(text, rules.Mark); !ok {
 		return shape{Forms: word}
 	}
+	// Among whole numbers, 65- and 2020- are more often open ranges than debts.
+	if digits := number.CountDigits(text); string(text[digits:]) == "-" {
+		return shape{Forms: word}
+	}
 	if digits := bytes.TrimLeft(bytes.TrimSpace(text), "+-"); number.CountDigits(digits) == len(digits) && hasLeadingZero(digits) {
 		return shape{Forms: code}
 	}

@@ -29,6 +29,12 @@ type Chunk interface {
 	NextLine(data []byte, from int) int
 }
 
+// A Curer is a [Chunk] that may know why a row does not end.
+type Curer interface {
+	// CureUnfinished returns the setting that would end the row, or "".
+	CureUnfinished(row []byte) fault.Cure
+}
+
 // A File is a [files.Part] of text.
 type File struct {
 	*files.File
@@ -40,6 +46,7 @@ type File struct {
 
 	splitBytes int64
 	counter    lineCounter
+	omitted    []Omission
 }
 
 const (
@@ -96,6 +103,7 @@ func (f *File) Read(buffer []byte, begin, end int64) ([]byte, error) {
 	if _, err := f.ReadAt(buffer, begin); err != nil {
 		return nil, err
 	}
+	f.blankOmitted(buffer, begin)
 	if end >= f.End && size > 0 && buffer[size-1] != '\n' {
 		buffer = append(buffer, '\n')
 	}

@@ -2,6 +2,7 @@ package lines
 
 import (
 	"example.com/strata/internal/base/csvscan"
+	"example.com/strata/internal/base/fault"
 	"example.com/strata/internal/base/table"
 )
 
@@ -85,7 +86,10 @@ func (m *Messages) CheckUTF8(i int) bool {
 }
 
 // Reject counts the i-th message as a bad row.
-func (m *Messages) Reject(i int, reason string) {
+func (m *Messages) Reject(i int, reason string) { m.RejectCurable(i, reason, "") }
+
+// RejectCurable is [Messages.Reject] for a message that a setting would cure.
+func (m *Messages) RejectCurable(i int, reason string, cure fault.Cure) {
 	message := m.At(i)
-	m.Feed.Reject(m.Offsets[i], message[:len(message)-1], reason)
+	m.Feed.RejectCurable(m.Offsets[i], message[:len(message)-1], reason, cure)
 }

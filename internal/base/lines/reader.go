@@ -123,13 +123,22 @@ func (r *reader) nextLine(from int64) int64 {
 func (r *reader) extend(start, stop int64) error {
 	loaded, longest := r.base+int64(len(r.buffer)), int64(r.rules.MaxRowBytes)
 	last := start + int64(r.unfinishedRow(r.buffer[start-r.base:]))
+	row := r.buffer[last-r.base:]
+	var err error
 	switch {
+	case loaded >= r.file.End && bytes.IndexByte(row, '"') < 0:
+		err = fmt.Errorf("the last line end is escaped: %s", fault.Excerpt(row))
 	case loaded >= r.file.End:
-		return r.feed.ErrorAt(last, fmt.Errorf("a quote is opened and never closed: %s", fault.Excerpt(r.buffer[last-r.base:])))
+		err = fmt.Errorf("a quote is opened and never closed: %s", fault.Excerpt(row))
 	case loaded-last > longest:
-		return r.feed.ErrorAt(last, r.rules.RowTooLong())
+		err = r.rules.RowTooLong()
+	default:
+		return r.load(r.base, min(stop+4*(loaded-stop), last+longest+slackBytes))
 	}
-	return r.load(r.base, min(stop+4*(loaded-stop), last+longest+slackBytes))
+	if curer, ok := r.chunk.(Curer); ok {
+		err = &fault.Error{Err: err, Cure: curer.CureUnfinished(row)}
+	}
+	return r.feed.ErrorAt(last, err)
 }
 
 // unfinishedRow returns where the row starts that the last scan could not finish.
@@ -162,6 +171,7 @@ func (r *reader) deliver(data []byte, start table.Cursor) error {
 	if splits := r.feed.IndexedSplits(); splits > 0 && r.chunk.Len() > 0 {
 		r.feed.Remember(cutSegments(r.chunk, data, start.Offset, splits))
 	}
+	r.countOmitted(found, start.Offset, start.Offset+int64(len(data)))
 	if err := r.feed.Accept(found, data, func(offset int) int64 { return start.Offset + int64(offset) }); err != nil {
 		return err
 	}

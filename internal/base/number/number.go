@@ -1,11 +1,12 @@
 // Package number reads numbers as people write them: 1e3, +5, 1,234.5, 1.234,5, £512.20,
-// (45.10) and 12%. Values equal strconv.ParseFloat's on the same digits, to the bit.
+// 5 EUR, (45.10), 45.10- and 12%.
+// Values equal strconv.ParseFloat's on the same digits, to the bit.
 package number
 
 import (
 	"bytes"
+	"errors"
 	"strconv"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -16,8 +17,8 @@ type Reading struct {
 	Mark byte
 	// Open is the separator in text such as 1,234 that reads both ways, or else 0.
 	Open byte
-	// Currency is the currency sign, or 0.
-	Currency rune
+	// Currency is the currency's sign or code, if there is one.
+	Currency string
 }
 
 // Parse reads text, taking mark as the decimal mark where the text leaves it open.
@@ -32,11 +33,26 @@ func Parse(text []byte, mark byte) (Reading, bool) {
 	return r, err == nil
 }
 
+// IsOutOfRange reports whether text is a number, but too large for a float64.
+func IsOutOfRange(text []byte, mark byte) bool {
+	plain, _, ok := AppendPlain(nil, text, mark)
+	_, err := strconv.ParseFloat(string(plain), 64)
+	return ok && errors.Is(err, strconv.ErrRange)
+}
+
 // AppendPlain appends a number as a program would write it, with all its digits. The reading has
 // no Value.
 func AppendPlain(dst, text []byte, mark byte) (_ []byte, r Reading, ok bool) {
-	digits, negative, ok := stripAffixes(text, &r.Currency)
-	if !ok {
+	var around affixes
+	digits := around.strip(text)
+	r.Currency = around.currency
+	if around.isAccountingZero(digits) {
+		return append(dst, '0'), r, true
+	}
+	if whole := cutCentsDash(digits); whole != nil {
+		digits = whole
+	}
+	if len(digits) == 0 || around.needsCents && !hasCents(digits) {
 		return dst, r, false
 	}
 	var exponent []byte
@@ -46,7 +62,7 @@ func AppendPlain(dst, text []byte, mark byte) (_ []byte, r Reading, ok bool) {
 			return dst, r, false
 		}
 	}
-	if negative {
+	if around.negative {
 		dst = append(dst, '-')
 	}
 	point := r.findPoint(digits, mark, exponent != nil)
@@ -57,35 +73,6 @@ func AppendPlain(dst, text []byte, mark byte) (_ []byte, r Reading, ok bool) {
 		dst = append(append(dst, '.'), fraction...)
 	}
 	return append(dst, exponent...), r, ok
-}
-
-// stripAffixes removes spaces, a sign or brackets, a currency sign and a per cent sign.
-func stripAffixes(text []byte, currency *rune) (digits []byte, negative, ok bool) {
-	signed, percent := false, false
-	for {
-		text = bytes.TrimSpace(text)
-		first, firstSize := utf8.DecodeRune(text)
-		last, lastSize := utf8.DecodeLastRune(text)
-		unitFree := *currency == 0 && !percent
-		switch {
-		case !signed && first == '(' && last == ')':
-			text, signed, negative = text[1:len(text)-1], true, true
-		case !signed && (first == '-' || first == '−' || first == '+'):
-			text, signed, negative = text[firstSize:], true, first != '+'
-		case unitFree && isCurrency(first):
-			text, *currency = text[firstSize:], first
-		case unitFree && isCurrency(last):
-			text, *currency = text[:len(text)-lastSize], last
-		case unitFree && last == '%':
-			text, percent = text[:len(text)-1], true
-		default:
-			return text, negative, len(text) > 0
-		}
-	}
-}
-
-func isCurrency(r rune) bool {
-	return r == '$' || r >= utf8.RuneSelf && unicode.Is(unicode.Sc, r)
 }
 
 // findPoint returns the index of the decimal mark, or len(digits), and notes the evidence.

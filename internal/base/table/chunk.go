@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"example.com/strata/internal/base/csvscan"
+	"example.com/strata/internal/base/fault"
 	"example.com/strata/internal/base/jsonscan"
 	"example.com/strata/internal/base/number"
 )
@@ -89,7 +90,9 @@ type Findings struct {
 type BadRow struct {
 	Begin, End int
 	Reason     string
-	// Limit is set if the row passed one, and so may not be skipped.
+	// Cure is the setting that would make the row a good one, if there is any.
+	Cure fault.Cure
+	// Limit is set if the row may not be skipped, as when it passed a limit.
 	Limit error
 }
 

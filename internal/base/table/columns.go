@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/xrash/smetrics"
-
 	"example.com/strata/internal/base/fault"
 )
 
@@ -63,7 +61,10 @@ func (s *Schema) Find(name string) (int, error) {
 	case s.Unnamed:
 		return 0, fault.New(fault.NameColumns, "no column %q: the input has no header, so its %d columns are %s", name, len(names), quoteList(names))
 	}
-	err := fmt.Errorf("no column %q; did you mean %q? The columns are %s", name, nearest(name, names), quoteList(names))
+	if near := nearest(name, names); near != "" {
+		return 0, fmt.Errorf("no column %q; did you mean %q? The columns are %s", name, near, quoteList(names))
+	}
+	err := fmt.Errorf("no column %q. The columns are %s", name, quoteList(names))
 	if s.Format == CSV && s.Delimiter == "" {
 		return 0, &fault.Error{Err: err, Cure: fault.SkipRows}
 	}
@@ -132,16 +133,6 @@ func MatchColumns(want, have []string) ([]int, error) {
 		}
 	}
 	return order, nil
-}
-
-func nearest(name string, names []string) string {
-	best, bestScore := "", -1.0
-	for _, candidate := range names {
-		if score := smetrics.JaroWinkler(strings.ToLower(name), strings.ToLower(candidate), 0.7, 4); score > bestScore {
-			best, bestScore = candidate, score
-		}
-	}
-	return best
 }
 
 func quoteList(names []string) string {

@@ -43,11 +43,14 @@ const (
 	provesMark clueKind = iota
 	readsBothWays
 	hasCurrency
+	// A whole number beside one like 1.200 shows that the point groups thousands.
+	isWhole
+	endsInZero
 )
 
 type clue struct {
 	Kind   clueKind
-	Symbol rune
+	Symbol string
 }
 
 // A witness is the first value that gave a clue.
@@ -55,6 +58,8 @@ type witness struct {
 	Clue  clue
 	Text  string
 	Place Place
+	// File tells apart the parts that may each have a convention of their own.
+	File int
 }
 
 type evidence []witness
@@ -76,6 +81,21 @@ func (e evidence) distinct(kind clueKind) (found evidence) {
 		}
 	}
 	return found
+}
+
+// byFile cuts evidence, which is in input order, into that of each file.
+func (e evidence) byFile() (files []evidence) {
+	for _, w := range e {
+		if len(files) == 0 || files[len(files)-1][0].File != w.File {
+			files = append(files, nil)
+		}
+		files[len(files)-1] = append(files[len(files)-1], w)
+	}
+	return files
+}
+
+func (w witness) describe(source Source) string {
+	return fmt.Sprintf("%s (%s)", fault.Excerpt(w.Text), source.Describe(w.Place))
 }
 
 // A conventionError says that a column's numbers are not written one way, or read two ways.
@@ -104,7 +124,7 @@ func settleConventions(source Source, q Query, outcomes []*Outcome) (conventions
 			all = append(all, outcome.Evidence[i]...)
 		}
 		slices.SortStableFunc(all, func(a, b witness) int { return a.Place.compare(b.Place) })
-		convention, err := all.decide(source)
+		convention, err := all.decideAll(source)
 		if err != nil {
 			return nil, false, &conventionError{source.Schema().Names()[q.Numbers[i]], err}
 		}
@@ -114,30 +134,56 @@ func settleConventions(source Source, q Query, outcomes []*Outcome) (conventions
 	return conventions, misread, nil
 }
 
+// decideAll has each file prove its own decimal mark, where that matters.
+func (e evidence) decideAll(source Source) (Convention, error) {
+	convention, err := e.decide(source)
+	if err != nil {
+		return convention, err
+	}
+	for _, file := range e.byFile() {
+		if _, err := file.decide(source); err != nil {
+			return convention, err
+		}
+	}
+	// Messages that were loaded from files of several kinds no longer show which had what.
+	schema, open := source.Schema(), e.distinct(readsBothWays)
+	if schema.Delimiter != "" && schema.Hint.Disputed && schema.Rules.Decimal == "" && len(open) > 0 {
+		return convention, open[0].ambiguity(source)
+	}
+	return convention, nil
+}
+
+func (w witness) ambiguity(source Source) error {
+	return fault.New(fault.Decimal, "is ambiguous: %s may be a fraction or thousands", w.describe(source))
+}
+
 func (e evidence) decide(source Source) (Convention, error) {
 	schema := source.Schema()
-	show := func(w witness) string { return fmt.Sprintf("%s (%s)", fault.Excerpt(w.Text), source.Describe(w.Place)) }
+	show := func(w witness) string { return w.describe(source) }
 	convention := Convention{Decimal: string(presumedMark(schema))}
 	marks, open, currencies := e.distinct(provesMark), e.distinct(readsBothWays), e.distinct(hasCurrency)
 	if len(currencies) > 1 {
 		return convention, fmt.Errorf("mixes currencies: %s and %s", show(currencies[0]), show(currencies[1]))
 	}
 	if len(currencies) == 1 {
-		convention.Currency = string(currencies[0].Clue.Symbol)
+		convention.Currency = currencies[0].Clue.Symbol
 	}
-	openPoint := e.find(clue{readsBothWays, '.'})
+	openPoint := e.find(clue{readsBothWays, "."})
+	whole, padded := e.find(clue{Kind: isWhole}), e.find(clue{Kind: endsInZero})
 	switch hint := schema.Hint; {
 	case len(marks) > 1:
 		return convention, fault.New(fault.MixedDecimal, "mixes decimal marks: %s and %s", show(marks[0]), show(marks[1]))
 	case schema.Rules.Decimal != "":
-	case len(marks) == 1 && marks[0].Clue.Symbol == ',' && openPoint != nil && (hint.Point || hint.Disputed):
+	case len(marks) == 1 && marks[0].Clue.Symbol == "," && openPoint != nil && (hint.Point || hint.Disputed):
 		return convention, fault.New(fault.Decimal, "is ambiguous: %s looks like a fraction, but %s has a decimal comma", show(*openPoint), show(marks[0]))
 	case len(marks) == 1:
-		convention.Decimal = string(marks[0].Clue.Symbol)
-	case len(open) == 0 || hint.Point && e.find(clue{readsBothWays, ','}) == nil:
+		convention.Decimal = marks[0].Clue.Symbol
+	case whole != nil && padded != nil && !hint.Typed:
+		return convention, fault.New(fault.Decimal, "is ambiguous: beside %s, %s looks like thousands and not a fraction", show(*whole), show(*padded))
+	case len(open) == 0 || hint.Point && e.find(clue{readsBothWays, ","}) == nil:
 		convention.Decimal = "."
 	default:
-		return convention, fault.New(fault.Decimal, "is ambiguous: %s may be a fraction or thousands", show(open[0]))
+		return convention, open[0].ambiguity(source)
 	}
 	return convention, nil
 }

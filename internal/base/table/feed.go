@@ -130,7 +130,12 @@ func (f *Feed) ErrorAt(offset int64, err error) error {
 
 // Reject counts a row that is not well formed.
 func (f *Feed) Reject(offset int64, row []byte, reason string) {
-	f.reject(Place{f.split.Part, offset}, row, flaw{reason: reason + ": " + fault.Excerpt(row)})
+	f.RejectCurable(offset, row, reason, "")
+}
+
+// RejectCurable is [Feed.Reject] for a row that a setting would cure.
+func (f *Feed) RejectCurable(offset int64, row []byte, reason string, cure fault.Cure) {
+	f.reject(Place{f.split.Part, offset}, row, flaw{reason + ": " + fault.Excerpt(row), cure})
 }
 
 // A flaw is what makes a row bad.
@@ -169,7 +174,7 @@ func (f *Feed) Accept(found *Findings, data []byte, offsetOf func(int) int64) er
 		if bad.Limit != nil {
 			return f.ErrorAt(offsetOf(bad.Begin), bad.Limit)
 		}
-		f.Reject(offsetOf(bad.Begin), data[bad.Begin:bad.End], bad.Reason)
+		f.RejectCurable(offsetOf(bad.Begin), data[bad.Begin:bad.End], bad.Reason, bad.Cure)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -27,8 +28,12 @@ type numberColumn struct {
 	rules          Rules
 	missingNumbers []float64
 
-	known    number.Known
-	evidence evidence
+	// known and the evidence from fileStart on are about the file that is being read.
+	known           number.Known
+	evidence        evidence
+	file, fileStart int
+	// isStrataText says that no convention applies.
+	isStrataText bool
 	// mayBeIntegers is true, in a fold that infers types, until a value is no plain int64.
 	mayBeIntegers bool
 
@@ -47,6 +52,7 @@ func newNumberColumn(schema *Schema, query *Query, i int, name string) *numberCo
 	}
 	if schema.declaresNumber(c.column) {
 		c.mark, c.strict, c.known = '.', false, number.Known{Mark: true, Open: true}
+		c.isStrataText = true
 	}
 	return c
 }
@@ -88,6 +94,7 @@ func (c *numberColumn) parseAll(rows *selection, scratch []Span, reject func(i i
 	data, spans, _ := rows.fields(c.column, scratch)
 	values := c.values[:len(spans)]
 	c.anyMissing = false
+	c.enterFile(rows.frame)
 	anyEmpty := number.ParsePlain(data, spans, c.mark, &c.known, values, func(i int) {
 		text := data[spans[i].Begin:spans[i].End]
 		if c.rules.IsMissing(text) {
@@ -106,6 +113,7 @@ func (c *numberColumn) parseAll(rows *selection, scratch []Span, reject func(i i
 		c.learn(reading, text, rows, i)
 	})
 	c.anyMissing = c.anyMissing || anyEmpty
+	c.learnWholes(data, spans, values, rows)
 	c.mayBeIntegers = c.mayBeIntegers && !slices.ContainsFunc(values, isBeyondInt64)
 	return values
 }
@@ -117,25 +125,21 @@ func (c *numberColumn) parse(text []byte) (number.Reading, flaw) {
 	reading, ok := number.Parse(text, c.mark)
 	switch {
 	case !ok:
-		return reading, notANumber
+		return reading, c.whyNoNumber(text)
 	case c.strict && reading.Mark != 0 && reading.Mark != c.mark, c.strict && c.typed && c.mark == ',' && reading.Open == '.':
 		return reading, flaw{reason: fmt.Sprintf("does not fit the decimal mark %q", string(c.mark))}
 	}
 	return reading, flaw{}
 }
 
-// learn keeps what the i-th of the rows shows of the column's convention.
-func (c *numberColumn) learn(reading number.Reading, text []byte, rows *selection, i int) {
-	if slices.Contains(c.missingNumbers, reading.Value) && reading.Open == 0 && reading.Mark != c.mark {
-		return
+func (c *numberColumn) whyNoNumber(text []byte) flaw {
+	switch {
+	case number.IsOutOfRange(text, c.mark):
+		return flaw{reason: "is out of range; the largest number is about 1.8e308"}
+	case strings.EqualFold(strings.TrimSpace(string(text)), c.name):
+		return flaw{"is the column's name, so the row seems to repeat the header", fault.SkipLines}
 	}
-	for _, sign := range [...]clue{{provesMark, rune(reading.Mark)}, {readsBothWays, rune(reading.Open)}, {hasCurrency, reading.Currency}} {
-		if sign.Symbol != 0 && c.evidence.find(sign) == nil {
-			c.evidence = append(c.evidence, witness{sign, string(text), rows.frame.place(rows.frameRow(i))})
-		}
-	}
-	c.known.Mark = c.known.Mark || reading.Mark == c.mark
-	c.known.Open = c.known.Open || reading.Open == c.mark
+	return notANumber
 }
 
 func (c *numberColumn) array(values []float64) arrow.Array {

@@ -37,18 +37,53 @@ type Options struct {
 	// SkipRows is the number of lines above the header, or nil to detect them.
 	SkipRows *int
 	// SkipFooter is the number of lines to leave out at the end of CSV, blank ones aside. If it is
-	// nil, none is, and a last row that looks like a total is refused.
+	// 0 and Totals is not set, totals are kept.
 	SkipFooter *int
+	// SkipLines are lines of each CSV file to leave out.
+	SkipLines []LineRange
+	// Totals says what becomes of the rows of CSV that add up others. By default they are refused.
+	Totals Totals
+	// RowNames says whether CSV rows start with a name for which the header has none, as R writes
+	// them. If it is nil, a file that may have them is refused.
+	RowNames *bool
+	Quoting  Quoting
 	// Header says whether there is a header row. If it is nil there must be one, and a
 	// first row that looks like data is refused.
 	Header *bool
 	// Columns names all columns of an input that has no header, or must agree with its header.
 	Columns []string
-	// Encoding is a WHATWG label such as windows-1252. A byte order mark overrides it.
+	// Encoding is a name such as windows-1252 or cp932. A byte order mark overrides it.
 	Encoding string
 	// SplitBytes is the size of a split of text, or 0 for one that suits the processor's caches.
 	SplitBytes int64
 }
+
+// A LineRange is the lines from First to Last, counted from 1.
+type LineRange struct{ First, Last int64 }
+
+// Totals is a way to treat totals and subtotals.
+type Totals string
+
+// The ways, beside the zero value that refuses them.
+const (
+	SkipTotals Totals = "skip"
+	KeepTotals Totals = "keep"
+)
+
+// Quoting says how CSV protects delimiters and line ends within a field.
+type Quoting struct {
+	// Quote is NoQuote, DoubleQuote or empty. Empty is DoubleQuote, except that quotes which seem
+	// to join rows by accident are refused.
+	Quote string `json:"quote,omitempty"`
+	// Escape, unless it is 0, makes text of a quote, delimiter, line end or escape that follows it.
+	Escape byte `json:"escape,omitempty"`
+}
+
+// The values of [Quoting.Quote].
+const (
+	NoQuote     = "none"
+	DoubleQuote = `"`
+)
 
 // Default limits. A worker holds up to about ten times the longest row in memory.
 const (

@@ -31,9 +31,11 @@ type Schema struct {
 	// Unnamed says that the input had no header, and no names were given.
 	Unnamed bool `json:"unnamed,omitempty"`
 	// Delimiter separates the fields of CSV messages. Files each have their own.
-	Delimiter string      `json:"delimiter,omitempty"`
-	Hint      DecimalHint `json:"decimal_hint"`
-	Rules     Rules       `json:"rules"`
+	Delimiter string `json:"delimiter,omitempty"`
+	// Quoting is that of CSV messages.
+	Quoting Quoting     `json:"quoting,omitzero"`
+	Hint    DecimalHint `json:"decimal_hint"`
+	Rules   Rules       `json:"rules"`
 }
 
 // A ColumnType is a column's type, and what it takes to read its text as that.

@@ -107,7 +107,9 @@ func (t *typer) inferred(ctx context.Context, column int, verdict infer.Verdict)
 	if isFloat {
 		kind.Mark = string(presumedMark(schema))
 	}
-	if verdict.Loose || verdict.OpenMark && schema.Rules.Decimal == "" && !schema.Hint.Point {
+	hasParts := t.source.SplitCount() > 0 && t.source.Split(t.source.SplitCount()-1).Part > 0
+	isOpen := verdict.OpenMark || verdict.MayGroup && hasParts
+	if verdict.Loose || isOpen && schema.Rules.Decimal == "" && !schema.Hint.Point {
 		if err := t.lookAgain(ctx, column, &kind); err != nil {
 			return kind, err
 		}
