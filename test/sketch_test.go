@@ -138,3 +138,17 @@ func TestSketchesGoBothWaysWithPython(t *testing.T) {
 		}
 	}
 }
+
+const readBothWidths = `
+import base64, json, datasketches as ds
+head, group = map(json.loads, open("ours"))
+floats = ds.kll_floats_sketch.deserialize(base64.b64decode(group["sketches"]["kll_ms"]))
+doubles = ds.kll_doubles_sketch.deserialize(base64.b64decode(group["doubles"]["kll_ms"]))
+assert floats.n == doubles.n == 10000 and abs(floats.get_quantile(0.5) / 1.8e12 - 1) < 1e-6
+assert abs(doubles.get_quantile(0.5) - 1800000005000) < 500
+`
+
+func TestPythonReadsBothWidthsOfKLL(t *testing.T) {
+	script := python + " " + testkit.File(t, "read.py", readBothWidths)
+	shell(t, t.TempDir(), "(echo ms; seq 1800000000001 1800000010000) | strata sketch - -kll ms -out ours; "+script).OK(t)
+}
