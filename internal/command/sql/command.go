@@ -56,7 +56,7 @@ Examples:
 
 func run(job *cli.Job) error {
 	serving, format := job.IsSet("listen"), job.String("format")
-	if printers[format] == nil && format != arrowFormat {
+	if printers[format] == nil {
 		job.Refuse("-format takes table, csv, json or arrow")
 	}
 	if format == arrowFormat && term.IsTerminal(job.App.Writer) {

@@ -4,32 +4,43 @@ package sql
 
 import (
 	"bufio"
-	"database/sql/driver"
 	"errors"
 	"io"
-	"slices"
 
-	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/duckdb/duckdb-go/v2"
 
 	"example.com/strata/internal/base/encode"
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/sql/sqlengine"
 	"example.com/strata/internal/ui/term"
 	"example.com/strata/rows"
-	arrowformat "example.com/strata/rows/arrow"
 )
 
-var printers = map[string]func(io.Writer, *sqlengine.Result) error{"table": printTable, "csv": printCSV, "json": printJSON}
+const arrowFormat = "arrow"
 
-func eachRow(result *sqlengine.Result, visit func(row []driver.Value) error) error {
-	row := make([]driver.Value, len(result.Names))
+var printers = map[string]func(*sqlengine.Result, io.Writer) error{
+	"table": printTable, "csv": printCSV, "json": printJSON, arrowFormat: (*sqlengine.Result).WriteArrow,
+}
+
+// answer runs one statement, and prints its result if it has one.
+func answer(job *cli.Job, engine *sqlengine.Engine, statement string) error {
+	format := job.String("format")
+	result, err := engine.Run(job.Ctx(), statement, sqlengine.Mode{Intervals: job.Bool("intervals"), Arrow: format == arrowFormat})
+	if result == nil {
+		return err
+	}
+	defer result.Close()
+	return printers[format](result, job.App.Writer)
+}
+
+func eachRow(result *sqlengine.Result, visit func() error) error {
 	for {
-		err := result.Next(row)
+		err := result.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err == nil {
-			err = visit(row)
+			err = visit()
 		}
 		if err != nil {
 			return err
@@ -37,86 +48,75 @@ func eachRow(result *sqlengine.Result, visit func(row []driver.Value) error) err
 	}
 }
 
-func texts(result *sqlengine.Result, row []driver.Value, null string) []string {
-	cells := make([]string, len(row))
-	for i, value := range row {
-		if cells[i] = null; value != nil {
-			cells[i] = sqlengine.Text(value, result.Types[i])
-		}
+func namesOf(result *sqlengine.Result) (names []string) {
+	for _, column := range result.Columns {
+		names = append(names, column.Name)
 	}
-	return cells
+	return names
 }
 
-func printTable(w io.Writer, result *sqlengine.Result) error {
+func printTable(result *sqlengine.Result, w io.Writer) error {
 	var lines [][]string
-	err := eachRow(result, func(row []driver.Value) error {
-		lines = append(lines, texts(result, row, "NULL"))
+	err := eachRow(result, func() error {
+		cells := make([]string, len(result.Columns))
+		for i := range cells {
+			cells[i] = "NULL"
+			if !result.IsNull(i) {
+				cells[i] = string(result.AppendText(nil, i))
+			}
+		}
+		lines = append(lines, cells)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	labels := slices.IndexFunc(append(slices.Clone(result.Types), ""), func(kind string) bool { return kind != "VARCHAR" })
-	return term.NewTable(result.Names, labels, lines).Write(w)
+	labels := 0
+	for labels < len(result.Columns) && result.Columns[labels].Type == duckdb.TYPE_VARCHAR {
+		labels++
+	}
+	return term.NewTable(namesOf(result), labels, lines).Write(w)
 }
 
-func printLines(w io.Writer, result *sqlengine.Result, first []byte, appendRow func(dst []byte, row []driver.Value) []byte) error {
-	out := bufio.NewWriter(w)
-	guarded, line := io.Writer(out), first
+func printLines(result *sqlengine.Result, w io.Writer, header []byte, appendRow func(dst []byte) []byte) error {
+	buffered := bufio.NewWriter(w)
+	var out io.Writer = buffered
 	if term.IsTerminal(w) {
-		guarded = term.Guard(w)
+		out = term.Guard(w)
 	}
-	_, _ = guarded.Write(line) // a failure comes back with the next write
-	err := eachRow(result, func(row []driver.Value) error {
-		line = append(appendRow(line[:0], row), '\n')
-		_, err := guarded.Write(line)
+	_, _ = out.Write(header) // A failure comes back with the next write.
+	var line []byte
+	err := eachRow(result, func() error {
+		line = append(appendRow(line[:0]), '\n')
+		_, err := out.Write(line)
 		return err
 	})
-	return errors.Join(err, out.Flush())
+	return errors.Join(err, buffered.Flush())
 }
 
-func printCSV(w io.Writer, result *sqlengine.Result) error {
-	return printLines(w, result, append(encode.Record(nil, result.Names), '\n'), func(dst []byte, row []driver.Value) []byte {
-		return encode.Record(dst, texts(result, row, ""))
+func printCSV(result *sqlengine.Result, w io.Writer) error {
+	header := append(encode.Record(nil, namesOf(result)), '\n')
+	var text []byte
+	return printLines(result, w, header, func(dst []byte) []byte {
+		for i := range result.Columns {
+			text = result.AppendText(text[:0], i)
+			if len(text) == 0 && !result.IsNull(i) {
+				dst = append(dst, encode.EmptyText...)
+			}
+			dst = append(encode.Field(dst, text), ',')
+		}
+		return encode.EndRecord(dst, 0)
 	})
 }
 
-func printJSON(w io.Writer, result *sqlengine.Result) error {
-	names := (&rows.Schema{Columns: result.Names}).Names()
-	return printLines(w, result, nil, func(dst []byte, row []driver.Value) []byte {
-		opener := byte('{')
-		for i, value := range row {
-			dst = append(append(encode.JSONString(append(dst, opener), names[i]), ':'), sqlengine.JSON(value, result.Types[i])...)
-			opener = ','
+func printJSON(result *sqlengine.Result, w io.Writer) error {
+	names := (&rows.Schema{Columns: namesOf(result)}).Names()
+	return printLines(result, w, nil, func(dst []byte) []byte {
+		dst = append(dst, '{')
+		for i, name := range names {
+			dst = encode.JSONKey(dst, i, name)
+			dst = result.AppendJSON(dst, i)
 		}
 		return append(dst, '}')
 	})
-}
-
-const arrowFormat = "arrow"
-
-// answer runs one statement, and prints its result if it has one.
-func answer(job *cli.Job, engine *sqlengine.Engine, statement string) error {
-	mode := sqlengine.Mode{Intervals: job.Bool("intervals")}
-	if job.String("format") == arrowFormat {
-		return answerInArrow(job, engine, statement, mode)
-	}
-	result, err := engine.Run(job.Ctx(), statement, mode)
-	if result == nil {
-		return err
-	}
-	defer result.Close()
-	return printers[job.String("format")](job.App.Writer, result)
-}
-
-func answerInArrow(job *cli.Job, engine *sqlengine.Engine, statement string, mode sqlengine.Mode) error {
-	var writer arrowformat.Writer
-	err := engine.RunArrow(job.Ctx(), statement, mode, func(schema *arrow.Schema) func(arrow.Record) error {
-		writer = arrowformat.NewStreamWriter(job.App.Writer, schema)
-		return writer.Write
-	})
-	if err != nil || writer == nil {
-		return err
-	}
-	return writer.Close()
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -53,13 +54,17 @@ func (s *session) run(ctx context.Context, text string) (*reply, error) {
 		}
 		return &reply{tag: "SELECT", result: result, left: math.MaxInt64, ownsResult: true}, nil
 	}
-	words := append(strings.Fields(strings.ToUpper(text)), "")
-	name := strings.Trim(text[strings.LastIndexAny(text, " \t\n")+1:], `"`)
+	words := strings.Fields(strings.ToUpper(text))
+	if len(words) == 0 {
+		return &reply{}, nil
+	}
+	lastWord := text[strings.LastIndexAny(text, " \t\n")+1:]
+	name := strings.Trim(lastWord, `"`)
 	switch words[0] {
 	case "BEGIN", "START":
 		s.status = 'T'
 	case "COMMIT", "END", "ROLLBACK", "ABORT":
-		if !strings.Contains(strings.Join(words, " "), " TO ") {
+		if !slices.Contains(words, "TO") { // ROLLBACK TO a savepoint stays in the transaction.
 			s.status = 'I'
 		}
 	case "SET":
@@ -72,18 +77,22 @@ func (s *session) run(ctx context.Context, text string) (*reply, error) {
 	case "DECLARE":
 		return s.declare(ctx, text)
 	case "FETCH":
-		cursor := s.cursors[fetchedCursor(text)]
-		if cursor == nil {
-			return nil, errUnknownName
-		}
-		count := fetch.FindStringSubmatch(text)[1]
-		left, _ := strconv.ParseInt(cmp.Or(count, "1"), 10, 64)
-		if strings.EqualFold(count, "ALL") {
-			left = math.MaxInt64
-		}
-		return &reply{tag: "FETCH", result: cursor, left: left}, nil
+		return s.fetch(text)
 	}
 	return &reply{tag: words[0]}, nil
+}
+
+func (s *session) fetch(text string) (*reply, error) {
+	parts := fetch.FindStringSubmatch(text)
+	cursor := s.cursors[fetchedCursor(text)]
+	if parts == nil || cursor == nil {
+		return nil, errUnknownName
+	}
+	left, err := strconv.ParseInt(cmp.Or(parts[1], "1"), 10, 64)
+	if err != nil { // The count is ALL, or as good as that.
+		left = math.MaxInt64
+	}
+	return &reply{tag: "FETCH", result: cursor, left: left}, nil
 }
 
 func (s *session) declare(ctx context.Context, text string) (*reply, error) {
@@ -101,21 +110,6 @@ func (s *session) declare(ctx context.Context, text string) (*reply, error) {
 	return &reply{tag: "DECLARE CURSOR"}, nil
 }
 
-// catalogQueries answers what postgres_fdw and psql ask of PostgreSQL's catalogue. Text has the
-// collation C, since it is compared here byte by byte.
-var catalogQueries = []struct{ sign, answer string }{
-	{"SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname = 'public'", "SELECT 1"},
-	{"SELECT 1 FROM pg_catalog.pg_namespace WHERE nspname", "SELECT 1 WHERE false"},
-	{"format_type(atttypid, atttypmod)", `SELECT table_name, column_name,
-		` + postgresTypes + `,
-		false, NULL::VARCHAR, NULL::VARCHAR, if(data_type = 'VARCHAR', 'C', NULL), if(data_type = 'VARCHAR', 'pg_catalog', NULL)
-		FROM information_schema.columns WHERE table_schema = 'main' ORDER BY table_name, ordinal_position`},
-	{"SELECT pg_catalog.pg_relation_size(", "SELECT 1000"},
-	{"SELECT reltuples, relkind FROM pg_catalog.pg_class", "SELECT -1, 'v'"},
-	{"pg_catalog.pg_get_userbyid(c.relowner)", `SELECT 'public' AS "Schema", table_name AS "Name", 'table' AS "Type", 'strata' AS "Owner"
-		FROM information_schema.tables WHERE table_schema = 'main' ORDER BY 2`},
-}
-
 // asQuery returns the engine's query for a statement, unless that only steers the session.
 func asQuery(text string) (query string, isQuery bool) {
 	if text == "" || control.FindString(text) != "" {
@@ -131,17 +125,3 @@ func asQuery(text string) (query string, isQuery bool) {
 	}
 	return translate(text), true
 }
-
-// postgresTypes gives the type of PostgreSQL that reads the text of each of DuckDB's.
-const postgresTypes = `CASE
-	WHEN regexp_matches(data_type, '^(STRUCT|MAP|JSON)|\]$') THEN 'json'
-	WHEN data_type IN ('TINYINT', 'UTINYINT', 'SMALLINT') THEN 'smallint'
-	WHEN data_type IN ('USMALLINT', 'INTEGER') THEN 'integer'
-	WHEN data_type IN ('UINTEGER', 'BIGINT') THEN 'bigint'
-	WHEN data_type IN ('UBIGINT', 'HUGEINT') THEN 'numeric'
-	WHEN starts_with(data_type, 'DECIMAL') THEN replace(data_type, 'DECIMAL', 'numeric')
-	WHEN data_type = 'FLOAT' THEN 'real'
-	WHEN data_type = 'DOUBLE' THEN 'double precision'
-	WHEN data_type = 'BLOB' THEN 'bytea'
-	WHEN data_type IN ('BOOLEAN', 'DATE', 'TIME', 'TIMESTAMP', 'TIMESTAMP WITH TIME ZONE', 'UUID', 'INTERVAL') THEN lower(data_type)
-	ELSE 'text' END`

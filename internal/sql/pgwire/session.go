@@ -61,24 +61,33 @@ func (s *session) cancelQuery() {
 func (s *session) serve(ctx context.Context) {
 	defer s.endTransaction()
 	s.ready()
+	if s.backend.Flush() != nil {
+		return
+	}
 	// After an error in the extended protocol, all is passed over until the client's Sync.
-	for failed, flush := false, true; !flush || s.backend.Flush() == nil; {
+	failed := false
+	for {
 		message, err := s.backend.Receive()
-		if _, bye := message.(*pgproto3.Terminate); bye || err != nil {
+		if _, isLast := message.(*pgproto3.Terminate); isLast || err != nil {
 			return
 		}
-		_, isSync := message.(*pgproto3.Sync)
-		_, isQuery := message.(*pgproto3.Query)
-		_, isFlush := message.(*pgproto3.Flush)
 		if !failed {
-			if err = s.answer(ctx, message); err != nil {
-				failed = true
-				s.backend.Send(errorResponse("ERROR", err))
-			}
+			err = s.answer(ctx, message)
 		}
-		if flush = isSync || isQuery || isFlush || err != nil; isSync || isQuery {
-			failed = false
+		if err != nil {
+			failed = true
+			s.backend.Send(errorResponse("ERROR", err))
+		}
+		isAwaited := err != nil
+		switch message.(type) {
+		case *pgproto3.Sync, *pgproto3.Query:
+			failed, isAwaited = false, true
 			s.ready()
+		case *pgproto3.Flush:
+			isAwaited = true
+		}
+		if isAwaited && s.backend.Flush() != nil {
+			return
 		}
 	}
 }
@@ -166,7 +175,8 @@ func (s *session) simpleQuery(ctx context.Context, script string) error {
 			s.describeRows(reply.result, nil)
 		}
 		err = s.send(ctx, reply, nil, 0)
-		if reply.close(); err != nil {
+		reply.close()
+		if err != nil {
 			return err
 		}
 	}
@@ -174,11 +184,14 @@ func (s *session) simpleQuery(ctx context.Context, script string) error {
 }
 
 func (s *session) parse(ctx context.Context, m *pgproto3.Parse) error {
-	texts := append(sqltext.Statements(m.Query), "")
-	if len(texts) > 2 {
+	texts := sqltext.Statements(m.Query)
+	if len(texts) > 1 {
 		return &sqlError{"42601", errors.New("a prepared statement must be one command")}
 	}
-	prepared := &statement{texts[0], slices.Clone(m.ParameterOIDs)}
+	prepared := &statement{parameters: slices.Clone(m.ParameterOIDs)}
+	if len(texts) == 1 {
+		prepared.text = texts[0]
+	}
 	if err := s.typeParameters(ctx, prepared); err != nil {
 		return err
 	}

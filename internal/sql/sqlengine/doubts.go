@@ -3,11 +3,12 @@
 package sqlengine
 
 import (
-	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"example.com/strata/internal/base/table"
@@ -19,209 +20,98 @@ type doubt struct {
 	// isStray says that the column is text for a stray word, and so must not be ordered. Otherwise
 	// its type takes some of its texts for one value, and so it must not be grouped or matched.
 	isStray bool
+	// kind is the inferred type of a column that merges texts.
+	kind string
+	// isOuter marks the values that DuckDB hands to a correlated subquery. It groups and joins by
+	// them to match each answer to its row, which merges nothing.
+	isOuter bool
 }
 
-func (d *doubt) Error() string {
+func (d doubt) Error() string {
 	if d.isStray {
 		return fmt.Sprintf("the column %q looks like numbers, but is text since %s; if that marks a missing value, name it with -na, or else decide with -type %[1]s=text",
 			d.column, d.reason)
 	}
-	return fmt.Sprintf("the column %q cannot be grouped or matched, since %s; decide with -type %[1]s=text, or with -type and its type", d.column, d.reason)
+	return fmt.Sprintf("the column %q cannot be grouped, matched or used as text, since %s; decide with -type %[1]s=text or -type %[1]s=%[3]s", d.column, d.reason, d.kind)
 }
 
-// doubts has the doubt of each name, in lower case, under which a doubtful column goes.
-type doubts map[string]*doubt
+// doubts are those of the inputs' columns whose values a column or an expression may have.
+type doubts []doubt
 
-func doubtsOf(names []string, types []table.ColumnType) doubts {
-	found := doubts{}
-	for column, kind := range types {
-		if reason := cmp.Or(kind.Stray, kind.Merges); reason != "" {
-			found[strings.ToLower(names[column])] = &doubt{names[column], reason, kind.Stray != ""}
+func doubtsOf(column string, kind table.ColumnType) doubts {
+	switch {
+	case kind.Stray != "":
+		return doubts{{column: column, reason: kind.Stray, isStray: true}}
+	case kind.Merges != "" && kind.IsNumber():
+		return doubts{{column: column, reason: kind.Merges, kind: "number"}}
+	case kind.Merges != "":
+		return doubts{{column: column, reason: kind.Merges, kind: kind.String()}}
+	}
+	return nil
+}
+
+func union(sets ...doubts) (all doubts) {
+	for _, d := range slices.Concat(sets...) {
+		if !slices.Contains(all, d) {
+			all = append(all, d)
 		}
 	}
-	return found
+	return all
 }
 
-// A doubtChecker follows doubtful columns through one statement, by their names. Where it cannot
-// tell which column is meant, it takes it for a doubtful one.
-type doubtChecker struct {
-	*rewriter
-	doubts doubts
+func tableKey(schema, name string) string { return strings.ToLower(schema + "." + name) }
+
+// setDoubts keeps only the tables that have any, so that without them no plan is looked at.
+func (e *Engine) setDoubts(schema, name string, columns []doubts) {
+	delete(e.doubts, tableKey(schema, name))
+	if len(union(columns...)) > 0 {
+		e.doubts[tableKey(schema, name)] = columns
+	}
 }
 
-// checkDoubts refuses a statement whose answer depends on a doubt. It returns the doubts of all
-// names that the statement can see, and of those that it uses.
-func (r *rewriter) checkDoubts(statement node) (seen, named doubts) {
-	c := &doubtChecker{r, doubts{}}
-	walk(statement, func(n node) bool {
-		maps.Copy(c.doubts, r.doubts[strings.ToLower(r.tableName(n))])
-		return true
-	})
-	if len(c.doubts) == 0 {
+// checkDoubts refuses a query whose answer may depend on a doubt, and returns the doubts of its
+// columns. It reads DuckDB's plan, in which names, stars, views and macros are resolved.
+func (e *Engine) checkDoubts(ctx context.Context, query string) ([]doubts, error) {
+	if len(e.doubts) == 0 {
 		return nil, nil
 	}
-	for known := 0; known < len(c.doubts); {
-		known = len(c.doubts)
-		r.pass(statement, c.followNames)
+	var serialized string
+	if err := e.db.QueryRowContext(ctx, "SELECT json_serialize_plan(?::VARCHAR, optimize := false)::VARCHAR", query).Scan(&serialized); err != nil {
+		return nil, explain(ctx, err)
 	}
-	named = doubts{}
-	r.pass(statement, func(n node) {
-		if d := c.doubts[strings.ToLower(columnName(n))]; d != nil {
-			named[d.column] = d
-		}
-		c.refuse(c.ordered(n), true)
-		c.refuse(c.matched(n), false)
-	})
-	return c.doubts, named
+	var parsed struct {
+		Plans   []node
+		Message string `json:"error_message"`
+	}
+	decoder := json.NewDecoder(strings.NewReader(dropNonFinite(serialized)))
+	decoder.UseNumber()
+	if err := decoder.Decode(&parsed); err != nil {
+		return nil, err
+	}
+	if len(parsed.Plans) != 1 {
+		return nil, e.explain(ctx, query, errors.New(parsed.Message))
+	}
+	t := &tracer{tables: e.doubts, clauses: map[int][]doubts{}}
+	columns := t.trace(parsed.Plans[0])
+	return columns, t.refusal
 }
 
-func (c *doubtChecker) refuse(expressions []any, isStray bool) {
-	for _, d := range c.carriedBy(expressions...) {
-		if d.isStray == isStray {
-			c.fail("%w", d)
-		}
-	}
-}
+// dropNonFinite mends the constants that DuckDB writes although JSON has none such.
+var dropNonFinite = strings.NewReplacer(`"value":NaN`, `"value":null`, `"value":Infinity`, `"value":null`, `"value":-Infinity`, `"value":null`).Replace
 
-// followNames passes doubts on to the names that a node gives to other columns.
-func (c *doubtChecker) followNames(n node) {
-	give := func(name string, from any) {
-		if carried := c.carriedBy(from); name != "" && len(carried) > 0 && c.doubts[strings.ToLower(name)] == nil {
-			c.doubts[strings.ToLower(name)] = carried[0]
-		}
+// explain adds to DuckDB's complaint of text why a column that the statement names is text.
+func (e *Engine) explain(ctx context.Context, statement string, err error) error {
+	err = explain(ctx, err)
+	if !strings.Contains(err.Error(), "VARCHAR") && !strings.Contains(err.Error(), "convert string") {
+		return err
 	}
-	give(text(n, "alias"), n)
-	// A list of names goes by place: after a table, a subquery or a WITH clause.
-	names := slices.Concat(list(n, "column_name_alias"), list(n, "aliases"))
-	for place, name := range names {
-		give(name.(string), c.itemAt(queryOf(n), place))
-	}
-	if branches := list(n, "children"); text(n, "type") == "SET_OPERATION_NODE" {
-		for place, item := range list(branches[0].(node), "select_list") {
-			give(cmp.Or(text(item.(node), "alias"), columnName(item.(node))), c.itemAt(n, place))
-		}
-	}
-}
-
-// queryOf returns the query whose columns a table, a subquery or a WITH clause has.
-func queryOf(n node) node {
-	for _, query := range []node{child(n, "subquery", "node"), child(n, "query", "node"), child(n, "query_node")} {
-		if query != nil {
-			return query
-		}
-	}
-	return node{"select_list": []any{star}, "from_table": n}
-}
-
-var star = node{"class": "STAR"}
-
-// items returns a query's select list, with a plain star over one table as its columns.
-func (c *doubtChecker) items(query node) (items []any) {
-	for _, branch := range list(query, "children") {
-		items = append(items, c.items(branch.(node))...)
-	}
-	for _, item := range list(query, "select_list") {
-		columns := c.columns[strings.ToLower(c.tableName(child(query, "from_table")))]
-		if !isPlainStar(item.(node)) || columns == nil {
-			items = append(items, item)
-			continue
-		}
-		for _, column := range columns {
-			items = append(items, reference(column))
-		}
-	}
-	return items
-}
-
-func reference(column any) node { return node{"class": "COLUMN_REF", "column_names": []any{column}} }
-
-func isPlainStar(n node) bool {
-	return text(n, "class") == "STAR" && n["expr"] == nil && len(list(n, "exclude_list"))+len(list(n, "qualified_exclude_list")) == 0
-}
-
-// itemAt returns the expressions that may give a query's column at a place.
-func (c *doubtChecker) itemAt(query node, place int) (found []any) {
-	if branches := list(query, "children"); branches != nil {
-		for _, branch := range branches {
-			found = append(found, c.itemAt(branch.(node), place)...)
-		}
-		return found
-	}
-	items := c.items(query)
-	items = items[:min(place+1, len(items))]
-	if slices.ContainsFunc(items, func(item any) bool { return text(item.(node), "class") == "STAR" }) {
-		return items
-	}
-	return items[min(place, len(items)):]
-}
-
-// resolved replaces the numbers in a GROUP BY or an ORDER BY, and ALL, by what they stand for.
-func (c *doubtChecker) resolved(query node, expressions []any) (found []any) {
-	for _, expression := range expressions {
-		place, err := strconv.Atoi(text(child(expression.(node), "literal"), "text"))
-		switch {
-		case err == nil && place > 0:
-			found = append(found, c.itemAt(query, place-1)...)
-		case text(expression.(node), "class") == "STAR":
-			found = append(found, c.items(query)...)
-		default:
-			found = append(found, expression)
-		}
-	}
-	return found
-}
-
-// passingFunctions give back the values of an argument, or text that sorts as badly.
-var passingFunctions = []string{
-	"coalesce", "ifnull", "nullif", "if", "first", "last", "any_value", "arbitrary", "lag", "lead", "first_value", "last_value", "nth_value",
-	"min", "max", "arg_min", "arg_max", "min_by", "max_by", "least", "greatest", "list", "array_agg", "list_value", "unnest", "row", "struct_pack",
-	"trim", "ltrim", "rtrim", "lower", "upper", "replace", "regexp_replace", "concat", "||",
-}
-
-// carriedBy returns the doubts of the columns whose values some expressions have.
-func (c *doubtChecker) carriedBy(expressions ...any) (found []*doubt) {
-	for _, expression := range expressions {
-		if several, ok := expression.([]any); ok {
-			found = append(found, c.carriedBy(several...)...)
-			continue
-		}
-		n, _ := expression.(node)
-		switch text(n, "class") {
-		case "COLUMN_REF":
-			if d := c.doubts[strings.ToLower(columnName(n))]; d != nil {
-				found = append(found, d)
-			}
-		case "STAR", "POSITIONAL_REFERENCE":
-			for _, name := range slices.Sorted(maps.Keys(c.doubts)) {
-				found = append(found, c.doubts[name])
-			}
-		case "SUBQUERY":
-			if text(n, "subquery_type") == "SCALAR" {
-				found = append(found, c.carriedBy(c.items(child(n, "subquery", "node")))...)
-			}
-		case "CASE":
-			for _, check := range list(n, "case_checks") {
-				found = append(found, c.carriedBy(check.(node)["then_expr"])...)
-			}
-			found = append(found, c.carriedBy(n["else_expr"])...)
-		case "CAST":
-			// A cast to another type than text says what the user takes the column for.
-			if slices.Contains([]string{"VARCHAR", "TEXT", "STRING"}, strings.ToUpper(text(child(n, "type_expr"), "type_name"))) {
-				found = append(found, c.carriedBy(n["child"])...)
-			}
-		case "FUNCTION", "WINDOW", "OPERATOR":
-			if text(n, "type") == "OPERATOR_COALESCE" || slices.Contains(passingFunctions, strings.ToLower(text(n, "function_name"))) {
-				found = append(found, c.carriedBy(operands(n))...)
+	tree, _ := e.parse(ctx, statement) // It has been parsed before.
+	for _, key := range slices.Sorted(maps.Keys(e.doubts)) {
+		for _, d := range union(e.doubts[key]...) {
+			if d.isStray && has(tree, func(n node) bool { return strings.EqualFold(columnName(n), d.column) }) {
+				return fmt.Errorf("%w; %w", err, d)
 			}
 		}
 	}
-	return found
-}
-
-func operands(n node) []any {
-	found := slices.Concat(list(n, "children"), []any{n["left"], n["right"], n["input"], n["lower"], n["upper"], n["child"]})
-	for _, argument := range arguments(n) {
-		found = append(found, argument)
-	}
-	return found
+	return err
 }

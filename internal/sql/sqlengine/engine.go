@@ -11,14 +11,13 @@ package sqlengine
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"os"
 	"reflect"
-	"regexp"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/duckdb/duckdb-go/v2"
 	"github.com/duckdb/duckdb-go/v2/mapping"
@@ -46,8 +45,8 @@ type Engine struct {
 
 	// columns has the columns of each plain table, by its name in lower case.
 	columns map[string][]string
-	// doubts has those of each table and view, by its name in lower case.
-	doubts  map[string]doubts
+	// doubts has those of each column of the stored tables, by [tableKey].
+	doubts  map[string][]doubts
 	samples []*sample
 	usage   usage
 	// aggregates has the names of all functions that aggregate.
@@ -56,7 +55,7 @@ type Engine struct {
 
 // New returns an engine without tables.
 func New(ctx context.Context, options Options) (e *Engine, err error) {
-	e = &Engine{options: options, columns: map[string][]string{}, doubts: map[string]doubts{}}
+	e = &Engine{options: options, columns: map[string][]string{}, doubts: map[string][]doubts{}}
 	e.aggregates = sync.OnceValues(e.listAggregates)
 	if err := e.openDatabase(); err != nil {
 		return nil, err
@@ -64,6 +63,10 @@ func New(ctx context.Context, options Options) (e *Engine, err error) {
 	if e.spill, err = os.MkdirTemp("", "strata-sql-"); err == nil {
 		err = e.exec(ctx, "SET threads = %d; SET memory_limit = '%dB'; SET temp_directory = %s; CREATE SCHEMA strata",
 			options.Workers, options.MemoryBytes, sqltext.Literal(e.spill))
+	}
+	if err == nil {
+		// Otherwise the day of a zoned time would depend on the machine.
+		err = e.exec(ctx, "SET GLOBAL TimeZone = 'UTC'")
 	}
 	if err == nil && options.Serving {
 		err = e.exec(ctx, "SET GLOBAL integer_division = true; SET GLOBAL default_null_order = 'postgres'")
@@ -90,6 +93,34 @@ func (e *Engine) openDatabase() (err error) {
 	return nil
 }
 
+// connect opens a connection of DuckDB's C interface, which has what the driver lacks: aggregate
+// functions, all types of results, and Arrow data of the version that Strata uses.
+func (e *Engine) connect() (connection mapping.Connection, err error) {
+	if mapping.Connect(e.database, &connection) == mapping.StateError {
+		err = errors.New("DuckDB refuses a connection")
+	}
+	return connection, err
+}
+
+func (e *Engine) withConnection(work func(mapping.Connection) error) error {
+	connection, err := e.connect()
+	if err != nil {
+		return err
+	}
+	defer mapping.Disconnect(&connection)
+	return work(connection)
+}
+
+// errorOf frees DuckDB's description of an error, which may be nil.
+func errorOf(data unsafe.Pointer) error {
+	if data == nil {
+		return nil
+	}
+	described := mapping.ErrorData{Ptr: data}
+	defer mapping.DestroyErrorData(&described)
+	return errors.New(mapping.ErrorDataMessage(described))
+}
+
 func (e *Engine) exec(ctx context.Context, format string, args ...any) error {
 	_, err := e.db.ExecContext(ctx, fmt.Sprintf(format, args...))
 	return err
@@ -104,124 +135,6 @@ func (e *Engine) Seal(ctx context.Context) error {
 func (e *Engine) Close() {
 	_ = e.db.Close()
 	_ = os.RemoveAll(e.spill)
-}
-
-// A Result is the rows of a query, which are already computed.
-type Result struct {
-	Names []string
-	// Types are DuckDB's names, such as BIGINT.
-	Types []string
-
-	rows driver.Rows
-	conn driver.Conn
-}
-
-// Next fills row, and returns io.EOF after the last.
-func (r *Result) Next(row []driver.Value) error { return r.rows.Next(row) }
-
-// Close frees the result.
-func (r *Result) Close() { _, _ = r.rows.Close(), r.conn.Close() }
-
-// A Mode says how a query treats samples.
-type Mode struct {
-	// Intervals adds the bounds of each estimate that the query selects.
-	Intervals bool
-	// NoEstimates refuses a sample's own name, for a client that may aggregate by itself.
-	NoEstimates bool
-}
-
-var createAs = regexp.MustCompile(`(?is)^CREATE\s+(OR\s+REPLACE\s+)?(?:TEMP\s+|TEMPORARY\s+)?(TABLE|VIEW)\s+(\w+|"[^"]+")\s+AS\s+(.*)$`)
-
-// Check parses a statement, with the SQL inside it, without needing any table. Once any statement
-// has been checked, tables that are added get only the columns that those statements can see.
-func (e *Engine) Check(ctx context.Context, statement string) error {
-	if parts := createAs.FindStringSubmatch(statement); parts != nil {
-		statement = parts[4]
-	}
-	if _, err := e.rewrite(ctx, statement, Mode{}); err != nil {
-		return err
-	}
-	tree, err := e.parse(ctx, statement)
-	e.usage.add(tree)
-	return err
-}
-
-// Run runs one statement. Unless the engine is serving, that may be CREATE TABLE or VIEW ... AS,
-// which has a nil result.
-func (e *Engine) Run(ctx context.Context, statement string, mode Mode) (*Result, error) {
-	parts := createAs.FindStringSubmatch(statement)
-	if parts == nil || e.options.Serving {
-		return e.query(ctx, statement, mode, "%s")
-	}
-	query, err := e.rewrite(ctx, parts[4], mode)
-	if err != nil {
-		return nil, err
-	}
-	if err := e.exec(ctx, "CREATE %s%s %s AS %s", parts[1], parts[2], parts[3], query.text); err != nil {
-		return nil, query.explain(ctx, err)
-	}
-	e.doubts[strings.ToLower(strings.Trim(parts[3], `"`))] = query.doubts
-	return nil, nil
-}
-
-// Describe returns a query's result without rows.
-func (e *Engine) Describe(ctx context.Context, query string, mode Mode) (*Result, error) {
-	return e.query(ctx, query, mode, "SELECT * FROM (%s) LIMIT 0")
-}
-
-func (e *Engine) query(ctx context.Context, statement string, mode Mode, format string) (*Result, error) {
-	query, err := e.rewrite(ctx, statement, mode)
-	if err != nil {
-		return nil, err
-	}
-	// The driver's own rows outlive ctx, as a cursor must; database/sql's would not.
-	conn, err := e.connector.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := conn.(driver.QueryerContext).QueryContext(ctx, fmt.Sprintf(format, query.text), nil)
-	if err != nil {
-		_ = conn.Close()
-		return nil, query.explain(ctx, err)
-	}
-	r := &Result{Names: rows.Columns(), rows: rows, conn: conn}
-	for i := range r.Names {
-		r.Types = append(r.Types, rows.(driver.RowsColumnTypeDatabaseTypeName).ColumnTypeDatabaseTypeName(i))
-	}
-	return r, nil
-}
-
-// explain drops DuckDB's quotation of the query, which is the rewritten one.
-func explain(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	message, _, _ := strings.Cut(err.Error(), "\n\nLINE ")
-	return errors.New(strings.Join(strings.Fields(message), " "))
-}
-
-// ParameterTypes returns the type that each of a query's parameters $1, $2... takes from its
-// surroundings, or DuckDB's invalid type.
-func (e *Engine) ParameterTypes(ctx context.Context, statement string) (types []duckdb.Type, err error) {
-	query, err := e.rewrite(ctx, statement, Mode{})
-	if err != nil {
-		return nil, err
-	}
-	conn, err := e.connector.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = conn.Close() }()
-	prepared, err := conn.Prepare(query.text)
-	if err != nil {
-		return nil, explain(ctx, err)
-	}
-	defer func() { _ = prepared.Close() }()
-	for n := range prepared.NumInput() {
-		kind, _ := prepared.(*duckdb.Stmt).ParamType(n + 1)
-		types = append(types, kind)
-	}
-	return types, nil
 }
 
 // listAggregates includes the macros that call an aggregate.

@@ -41,7 +41,7 @@ func (e *Engine) AddTable(ctx context.Context, name string, source rows.Source) 
 			notes = append(notes, fmt.Sprintf("%s.%s is read as a %s, in which %s; -type decides", name, names[column], kind.Type, kind.Merges))
 		}
 	}
-	return report, notes, e.publish(ctx, name, columns, doubtsOf(names, types))
+	return report, notes, e.publish(ctx, name, columns)
 }
 
 // typesOf gives a type to the columns that the statements can see, or else to the first.
@@ -54,8 +54,8 @@ func (e *Engine) typesOf(ctx context.Context, source rows.Source) ([]table.Colum
 }
 
 // publish gives a table its twin. The rewriting narrows that to the columns that a query selects.
-func (e *Engine) publish(ctx context.Context, name string, columns []string, doubtful doubts) error {
-	e.columns[strings.ToLower(name)], e.doubts[strings.ToLower(name)] = columns, doubtful
+func (e *Engine) publish(ctx context.Context, name string, columns []string) error {
+	e.columns[strings.ToLower(name)] = columns
 	return e.exec(ctx, "CREATE VIEW %s AS SELECT *, count(*) AS %s FROM %s GROUP BY ALL", sqltext.Name(name+groupedSuffix), countColumn, sqltext.Name(name))
 }
 
@@ -63,12 +63,17 @@ func (e *Engine) publish(ctx context.Context, name string, columns []string, dou
 func (e *Engine) load(ctx context.Context, schema, name string, source rows.Source, types []table.ColumnType) (*rows.Report, error) {
 	query, names := rows.Query{Types: slices.Clone(types)}, source.Schema().Names()
 	var definitions []string
+	var doubtful []doubts
 	for column, kind := range types {
-		if kind.Kind != "" {
-			query.Typed, query.Types[column].Type = append(query.Typed, column), loadable(kind.Type)
-			definitions = append(definitions, sqltext.Name(names[column])+" "+sqlType(&query.Types[column].Type))
+		if kind.Kind == "" {
+			continue
 		}
+		query.Typed = append(query.Typed, column)
+		query.Types[column].Type = loadable(kind.Type)
+		definitions = append(definitions, sqltext.Name(names[column])+" "+sqlType(&query.Types[column].Type))
+		doubtful = append(doubtful, doubtsOf(names[column], kind))
 	}
+	e.setDoubts(schema, name, doubtful)
 	qualified := schema + "." + sqltext.Name(name)
 	if err := e.exec(ctx, "CREATE TABLE %s (%s)", qualified, strings.Join(definitions, ", ")); err != nil {
 		return nil, err
@@ -146,5 +151,5 @@ func (e *Engine) AddSketches(ctx context.Context, name string, table *sketch.Tab
 		}
 		err = cmp.Or(err, writer.AppendRow(row...))
 	}
-	return cmp.Or(err, writer.Close(), e.publish(ctx, name, columns, nil))
+	return cmp.Or(err, writer.Close(), e.publish(ctx, name, columns))
 }

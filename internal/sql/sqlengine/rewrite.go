@@ -5,8 +5,6 @@ package sqlengine
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -25,28 +23,11 @@ type rewriter struct {
 	err     error
 }
 
-// A rewritten is a statement as DuckDB is to run it.
-type rewritten struct {
-	text string
-	// doubts are those of the columns that it can see, and named those that it names.
-	doubts, named doubts
-}
-
-// explain adds to DuckDB's complaint of a type why a column of numbers is text.
-func (q *rewritten) explain(ctx context.Context, err error) error {
-	err = explain(ctx, err)
-	for _, name := range slices.Sorted(maps.Keys(q.named)) {
-		if d := q.named[name]; d.isStray && (strings.Contains(err.Error(), "VARCHAR") || strings.Contains(err.Error(), "convert string")) {
-			return fmt.Errorf("%w; %w", err, d)
-		}
-	}
-	return err
-}
-
-func (e *Engine) rewrite(ctx context.Context, query string, mode Mode) (*rewritten, error) {
+// rewrite returns a query as DuckDB is to run it.
+func (e *Engine) rewrite(ctx context.Context, query string, mode Mode) (string, error) {
 	statement, err := e.parse(ctx, query)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	r := &rewriter{Engine: e, ctx: ctx, mode: mode, root: child(statement, "node")}
 	r.pass(statement, r.expandWithin)
@@ -55,18 +36,15 @@ func (e *Engine) rewrite(ctx context.Context, query string, mode Mode) (*rewritt
 		r.pass(statement, r.guard)
 	}
 	r.pass(statement, r.groupTwins)
-	result := &rewritten{text: query}
-	result.doubts, result.named = r.checkDoubts(statement)
 	r.pass(statement, r.estimate)
 	r.pass(statement, r.refuseLeftovers)
 	if e.options.Serving {
 		r.actAsPostgres(statement, query)
 	}
 	if r.err != nil || !r.changed {
-		return result, r.err
+		return query, r.err
 	}
-	result.text, err = e.format(ctx, statement)
-	return result, err
+	return e.format(ctx, statement)
 }
 
 func (r *rewriter) pass(statement node, visit func(node)) {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"example.com/strata/internal/sql/sqltext"
 	"example.com/strata/rows"
@@ -58,8 +57,7 @@ func (e *Engine) AddSample(ctx context.Context, name string, source rows.Source,
 		return err
 	}
 	e.samples = append(e.samples, s)
-	e.doubts[strings.ToLower(name)] = doubtsOf(s.columns, types)
-	return e.publish(ctx, name+rowsSuffix, s.columns, e.doubts[strings.ToLower(name)])
+	return e.publish(ctx, name+rowsSuffix, s.columns)
 }
 
 // foldKeys gives all rows of a stratum the spelling that the design has for it.

@@ -1,0 +1,157 @@
+//go:build cgo
+
+package sqlengine
+
+/*
+#include <stdint.h>
+#include <stdlib.h>
+
+// DuckDB's C interface for writing Arrow, which the driver wraps only for another version of Arrow.
+void duckdb_connection_get_arrow_options(void *connection, void **options);
+void duckdb_destroy_arrow_options(void **options);
+void *duckdb_to_arrow_schema(void *options, void **types, const char **names, uint64_t count, void *schema);
+void *duckdb_data_chunk_to_arrow(void *options, void *chunk, void *array);
+*/
+import "C"
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unsafe"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/cdata"
+	"github.com/duckdb/duckdb-go/v2"
+	"github.com/duckdb/duckdb-go/v2/mapping"
+
+	"example.com/strata/internal/base/value"
+)
+
+// A Column is one of a result's.
+type Column struct {
+	Name string
+	Type duckdb.Type
+	// IsJSON says that the column's text is JSON: it has that type, or a nested one.
+	IsJSON bool
+}
+
+// A Result is the rows of a query, which are already computed. Read them either with
+// [Result.Next], or with [Result.WriteArrow] if the mode asked for that.
+//
+// They come as Arrow records, since the driver lacks some types and changes the values of others.
+type Result struct {
+	Columns []Column
+
+	connection mapping.Connection
+	query      string
+	computed   mapping.Result
+	options    unsafe.Pointer
+	schema     *arrow.Schema
+	// fields has the types of the records, which may be text where the columns' are not.
+	fields []value.Field
+
+	chunks, nextChunk mapping.IdxT
+	record            arrow.Record
+	row               int
+}
+
+// openResult finds a query's columns, and casts those that could not be delivered as they are.
+func (e *Engine) openResult(query string, mode Mode) (*Result, error) {
+	connection, err := e.connect()
+	if err != nil {
+		return nil, err
+	}
+	r := &Result{connection: connection, query: query}
+	var items []string
+	anyCast := false
+	err = withPrepared(connection, query, func(prepared mapping.PreparedStatement) {
+		for i := range mapping.PreparedStatementColumnCount(prepared) {
+			d := deliveryOf(mapping.PreparedStatementColumnLogicalType(prepared, i), mode.Arrow)
+			r.Columns = append(r.Columns, Column{Name: mapping.PreparedStatementColumnName(prepared, i), Type: d.id, IsJSON: d.isJSON})
+			item := fmt.Sprintf("#%d", i+1)
+			if d.needsCast {
+				item += "::" + d.name
+				anyCast = true
+			}
+			items = append(items, item)
+		}
+	})
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	if anyCast {
+		r.query = fmt.Sprintf("SELECT %s FROM (%s\n)", strings.Join(items, ", "), query)
+	}
+	return r, nil
+}
+
+func (r *Result) compute(ctx context.Context) (err error) {
+	stop := interruptWhenDone(ctx, r.connection)
+	state := mapping.Query(r.connection, r.query, &r.computed)
+	stop()
+	if state == mapping.StateError {
+		return errors.New(mapping.ResultError(&r.computed))
+	}
+	var options unsafe.Pointer
+	C.duckdb_connection_get_arrow_options(r.connection.Ptr, &options)
+	r.options = options
+	r.chunks = mapping.ResultChunkCount(r.computed)
+	if r.schema, err = r.exportSchema(); err != nil {
+		return err
+	}
+	r.fields, err = value.FieldsOf(r.schema.Fields())
+	return err
+}
+
+func (r *Result) exportSchema() (*arrow.Schema, error) {
+	count := len(r.Columns)
+	types, names := make([]unsafe.Pointer, count), make([]*C.char, count)
+	for i, column := range r.Columns {
+		logical := mapping.ColumnLogicalType(&r.computed, mapping.IdxT(i))
+		defer mapping.DestroyLogicalType(&logical)
+		types[i], names[i] = logical.Ptr, C.CString(column.Name)
+		defer C.free(unsafe.Pointer(names[i]))
+	}
+	var exported cdata.CArrowSchema
+	if err := errorOf(C.duckdb_to_arrow_schema(r.options, &types[0], &names[0], C.uint64_t(count), unsafe.Pointer(&exported))); err != nil {
+		return nil, err
+	}
+	return cdata.ImportCArrowSchema(&exported)
+}
+
+// nextRecord replaces r.record, and returns io.EOF after the last.
+func (r *Result) nextRecord() (err error) {
+	r.releaseRecord()
+	if r.nextChunk == r.chunks {
+		return io.EOF
+	}
+	chunk := mapping.ResultGetChunk(r.computed, r.nextChunk)
+	defer mapping.DestroyDataChunk(&chunk)
+	r.nextChunk++
+	var exported cdata.CArrowArray
+	if err := errorOf(C.duckdb_data_chunk_to_arrow(r.options, chunk.Ptr, unsafe.Pointer(&exported))); err != nil {
+		return err
+	}
+	r.record, err = cdata.ImportCRecordBatchWithSchema(&exported, r.schema)
+	return err
+}
+
+func (r *Result) releaseRecord() {
+	if r.record != nil {
+		r.record.Release()
+		r.record = nil
+	}
+}
+
+// Close frees the result.
+func (r *Result) Close() {
+	r.releaseRecord()
+	options := r.options
+	C.duckdb_destroy_arrow_options(&options)
+	mapping.DestroyResult(&r.computed)
+	mapping.Disconnect(&r.connection)
+}
