@@ -36,7 +36,13 @@ func (d *decoder) decode(name format.Encoding, leaf *Leaf, src []byte) (_ []byte
 	}
 	switch leaf.Stored {
 	case format.Int32:
-		d.plain, err = decodeNumbers(e.DecodeInt32, d.plain, src)
+		if name == format.DeltaBinaryPacked {
+			// DuckDB writes the differences of unsigned values in more than 32 bits.
+			d.plain, err = decodeNumbers(e.DecodeInt64, d.plain, src)
+			d.plain = lowHalves(d.plain)
+		} else {
+			d.plain, err = decodeNumbers(e.DecodeInt32, d.plain, src)
+		}
 	case format.Int64:
 		d.plain, err = decodeNumbers(e.DecodeInt64, d.plain, src)
 	case format.Float:
@@ -64,6 +70,15 @@ func (d *decoder) decode(name format.Encoding, leaf *Leaf, src []byte) (_ []byte
 func decodeNumbers[T int32 | int64 | float32 | float64](decode func(dst []T, src []byte) ([]T, error), dst, src []byte) ([]byte, error) {
 	numbers, err := decode(arrow.GetData[T](dst[:cap(dst)])[:0], src)
 	return arrow.GetBytes(numbers), err
+}
+
+// lowHalves cuts values of 64 bits to 32, in place.
+func lowHalves(plain []byte) []byte {
+	narrow := arrow.GetData[int32](plain)
+	for i, wide := range arrow.GetData[int64](plain) {
+		narrow[i] = int32(wide)
+	}
+	return plain[:len(plain)/2]
 }
 
 // cutLevels returns the levels at the start of a page of version 1, which has so many.
