@@ -38,8 +38,11 @@ func TestAStrayWordNeverMakesNumbersSortAsText(t *testing.T) {
 	everyWay(t, path, "-keys g -aggr n", func(t *testing.T, flags string) {
 		query(t, flags, "SELECT max(v) FROM t").Refused(t, cli.Failed, `"-"`, "line 4", "-na", "-type v=text")
 		expect(t, flags+" -type v=text", "SELECT max(v) FROM t", "9")
-		expect(t, flags+" -na -", "SELECT max(v) FROM t", "100")
 	})
+	expect(t, "-na - -table t="+path, "SELECT max(v) FROM t", "100")
+	for _, format := range sampleFormats {
+		expect(t, draw(t, path, "-na - -keys g -aggr n -M 4", format), "SELECT max(v) FROM t", "100")
+	}
 }
 
 func TestVersionsAreNotMerged(t *testing.T) {

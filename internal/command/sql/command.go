@@ -109,10 +109,17 @@ func readScript(job *cli.Job, engine *sqlengine.Engine) ([]string, error) {
 	if len(statements) == 0 {
 		return nil, cli.Usagef("there is no SQL to run")
 	}
+	results := 0
 	for _, statement := range statements {
 		if err := engine.Check(job.Ctx(), statement); err != nil {
 			return nil, err
 		}
+		if sqlengine.HasResult(statement) {
+			results++
+		}
+	}
+	if results > 1 && job.String("format") == arrowFormat {
+		return nil, cli.Usagef("-format arrow takes one query, since readers stop at the end of the first stream")
 	}
 	return statements, nil
 }

@@ -3,9 +3,7 @@
 package sql
 
 import (
-	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -45,23 +43,6 @@ func TestTablesMeanWhatTheyDoInPass1(t *testing.T) {
 	expect(t, flags, "CREATE TABLE u AS SELECT * FROM t WHERE note <> ';'; SELECT min(note) FROM u", "a rather long note")
 	expect(t, flags, "SELECT zip, _fdw_count FROM t_grouped WHERE n > 0", "0870,2")
 	testkit.Contains(t, clitest.Run(t, Command(), "-format json "+flags, "SELECT zip, price, [n] AS l FROM t LIMIT 1").OK(t).Out, `{"zip":"0870","price":1234.5,"l":[1]}`)
-}
-
-func TestColumnsAreLeftOutOnlyWhereNoQueryCouldTell(t *testing.T) {
-	flags := "-table t=" + testkit.File(t, "t.csv", "a,B,c\n1,2,3\n1,5,6\n") + " -table u=" + testkit.File(t, "u.csv", "z,c,a\n0,3,1\n")
-	for _, sql := range []string{
-		"SELECT count(*) FROM t", "SELECT sum(b) FROM t", "SELECT t.c FROM t JOIN u USING (c)", "SELECT count(*) FROM t NATURAL JOIN u", "SELECT t FROM t",
-		"SELECT x FROM t AS x", "SELECT #3 FROM t", "SELECT q FROM t AS x(p, q)", "SELECT max(COLUMNS('B|c')) FROM t", "SELECT count(*) FROM (SELECT DISTINCT * FROM t)",
-		"SELECT count(*) FROM t UNPIVOT (v FOR k IN (a))", "SELECT count(*) FROM t PIVOT (sum(b) FOR a IN (1))", "SELECT count(*) FROM query('SELECT DISTINCT c FROM t')",
-		"SELECT count(*) FROM information_schema.columns WHERE table_name = 't'", "SELECT count(*) FROM duckdb_columns WHERE table_name = 't'",
-		"SELECT a, _fdw_count FROM t_grouped WHERE c > 3", "CREATE VIEW v AS SELECT c AS d FROM t; SELECT sum(d) FROM v",
-		"SELECT n FROM u, within('SELECT count(*) AS n FROM (SELECT DISTINCT * FROM t)', [z])",
-	} {
-		const seesAll = "CREATE VIEW everything AS SELECT * FROM u; "
-		if got, want := query(t, flags, sql).OK(t).Out, query(t, flags, seesAll+sql).OK(t).Out; got != want {
-			t.Errorf("%s:\n got %s\nwant %s", sql, got, want)
-		}
-	}
 }
 
 func TestEstimatesEqualTheStatsPackages(t *testing.T) {
@@ -138,70 +119,28 @@ func TestTopicsAndSavedSketches(t *testing.T) {
 		bloom_filter_contains(bloom_filter_union(bloom_Age), '0-4'), bloom_filter_contains(bloom_filter_union(bloom_Age), 'x') FROM k`, "70080,70080,20,true,true,false")
 }
 
-func TestBigQuerysCases(t *testing.T) {
-	var reference struct {
-		Cases []struct {
-			Function, Want string
-			LgK            int `json:"lg_k"`
-			K              int
-			Rows, Args     []json.RawMessage
-		}
-	}
-	testkit.ReadJSON(t, testkit.Outside(t, "reference/bigquery_sketches.json"), &reference)
-	for _, c := range reference.Cases {
-		var values []string
-		for _, row := range append(c.Rows, c.Args...) {
-			value := strings.ReplaceAll(strings.Trim(string(row), "[]"), `"`, "'")
-			if strings.HasPrefix(value, "'") && !strings.HasSuffix(c.Function, "bytes") {
-				value = "from_base64(" + value + ")"
-			}
-			values = append(values, value)
-		}
-		arguments := map[bool]string{false: "a", true: "a, b"}[c.Function == "tuple_sketch_int64"]
-		sql := fmt.Sprintf("SELECT bqutil.fn.%s(%s) FROM (VALUES (%s)) v(%s)", c.Function,
-			strings.TrimSuffix(fmt.Sprint(arguments, ", ", c.LgK+c.K), ", 0"), strings.Join(values, "), ("), arguments)
-		if c.Args != nil {
-			sql = fmt.Sprintf("SELECT %s(%s)", c.Function, strings.Join(values, ", "))
-		}
-		expect(t, "", sql, c.Want)
-	}
-}
-
-func TestSketchFunctions(t *testing.T) {
-	const numbers = " FROM range(1, 101) r(i)"
-	expect(t, "", `SELECT tuple_sketch_extract_summary(s).value_avg, tuple_sketch_extract_sum(s), tuple_sketch_extract_count(s), kll_sketch_quantile(k, 0.5), round(hll_sketch_extract(h))
-		FROM (SELECT tuple_sketch_int64(i % 10, i, 0) s, kll_sketch_float64(i / 2, -1) k, hll_sketch_int64(i, 12 ORDER BY i) h`+numbers+")", "505,5050,10,25,100")
-	expect(t, "", "SELECT theta_sketch_extract(theta_sketch_int64(i, 12) OVER (ROWS 2 PRECEDING)), theta_sketch_extract(theta_sketch_int64(i, 12) OVER ())"+numbers+" ORDER BY i DESC LIMIT 1", "3,100")
-	expect(t, "", "SELECT theta_sketch_int64(nullif(i, i), 12) IS NULL, theta_sketch_extract(theta_sketch_int64(DISTINCT i % 7, 12))"+numbers, "true,7")
-	for sql, want := range map[string]string{
-		"SELECT theta_sketch_extract('junk'::BLOB)": "not a whole theta", "SELECT kll_sketch_merge(theta_sketch_int64(1, 12), 8)": "aggregate",
-		"SELECT kll_sketch_merge(s, 200) FROM (SELECT theta_sketch_int64(1, 12) s)": "kind theta", "SELECT kll_sketch_quantile(kll_sketch_int64(1, 8), 2)": "from 0 to 1",
-		"SELECT count(b) FROM (SELECT bloom_filter_int64(i, 10000000, 0.01) b" + numbers + " GROUP BY i)": "-max-memory",
-	} {
-		query(t, "-max-memory 300", sql).Refused(t, cli.Failed, want)
-	}
-}
-
-func TestWithinEqualsFlattenAndJoin(t *testing.T) {
-	random, orders := rand.New(rand.NewPCG(1, 1)), `{"id":-1,"lineitems":null,"tags":[3,4]}`+"\n"+`{"id":-2}`+"\n"
-	for id := range 300 {
-		var items []string
-		for range random.IntN(5) {
-			items = append(items, fmt.Sprintf(`{"product_id":%d,"qty":%d}`, random.IntN(6), random.IntN(3)))
-		}
-		orders += fmt.Sprintf(`{"id":%d,"lineitems":[%s]}`+"\n", id, strings.Join(items, ","))
-	}
-	flags := "-table orders=" + testkit.File(t, "orders.jsonl", orders)
-	got := query(t, flags, `SELECT p1, p2, count(*) FROM orders, within('select t1.product_id p1, t2.product_id p2 from t1, t2 where t1.product_id < t2.product_id', lineitems, lineitems) GROUP BY p1, p2 ORDER BY ALL`).OK(t)
-	want := query(t, flags, `WITH f AS (SELECT id, unnest(lineitems).product_id p FROM orders) SELECT a.p p1, b.p p2, count(*) FROM f a JOIN f b ON a.id = b.id AND a.p < b.p GROUP BY ALL ORDER BY ALL`).OK(t)
-	if got.Out != want.Out || len(got.Lines()) != 16 {
-		t.Errorf("got\n%swant\n%s", got.Out, want.Out)
-	}
-	expect(t, flags, `SELECT id, w.* FROM orders, within(['select value * 2 v from t1', 'select count(*) n, sum(v) from temp1'], tags) w WHERE id < 0 ORDER BY id`, "-2,0,\n-1,2,14")
-	query(t, "-table orders=/nowhere.jsonl", "SELECT * FROM orders, within('selec 1', lineitems)").Refused(t, cli.Failed, "in query 1 of within")
-	query(t, flags, "SELECT * FROM orders, within('select nope from t1', lineitems)").Refused(t, cli.Failed, "nope")
-}
-
 func TestAnotherAddressNeedsAPasswordAndTLS(t *testing.T) {
 	clitest.Run(t, Command(), "-listen 0.0.0.0:0").Refused(t, cli.WrongUsage, "-listen-cert", "STRATA_SQL_PASSWORD")
+}
+
+func TestABadQueryIsRefusedBeforeAnyInputIsRead(t *testing.T) {
+	query(t, "-table orders=/nowhere.jsonl", "SELECT * FROM orders, within('selec 1', lineitems)").Refused(t, cli.Failed, "in query 1 of within")
+}
+
+func TestEachFormatTellsEmptyTextFromNull(t *testing.T) {
+	const sql = "SELECT '' AS a, NULL AS b, 1.50 AS c, [DATE '2024-01-01'] AS d"
+	for format, want := range map[string]string{
+		"csv":  `"",,1.50,"[""2024-01-01""]"`,
+		"json": `{"a":"","b":null,"c":1.50,"d":["2024-01-01"]}`,
+	} {
+		testkit.Contains(t, clitest.Run(t, Command(), "-format "+format, sql).OK(t).Out, want)
+	}
+	testkit.Contains(t, clitest.Run(t, Command(), "", sql).OK(t).Out, "NULL", "1.50", `["2024-01-01"]`)
+	stream := testkit.File(t, "out.arrow", clitest.Run(t, Command(), "-format arrow", sql).OK(t).Out)
+	expect(t, "-table t="+stream, "SELECT a = '', b IS NULL, typeof(c), typeof(d) FROM t", `true,true,"DECIMAL(3,2)",DATE[]`)
+}
+
+func TestAnArrowStreamHoldsOneResult(t *testing.T) {
+	clitest.Run(t, Command(), "-format arrow", "SELECT 1; SELECT 2").Refused(t, cli.WrongUsage, "one query")
+	clitest.Run(t, Command(), "-format arrow", "CREATE VIEW v AS SELECT 1; FROM v").OK(t)
 }

@@ -3,6 +3,7 @@
 package pgwire
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,42 +12,79 @@ import (
 	"example.com/strata/internal/sql/sqltext"
 )
 
-var escapes = strings.NewReplacer(`\\`, `\`, `\'`, `''`, `''`, `''`, `\n`, "\n", `\t`, "\t", `\r`, "\r")
-
 // translate rewrites the literals and casts that DuckDB would read otherwise than PostgreSQL.
 func translate(query string) string {
 	tokens := sqltext.Tokens(query)
-	at := func(i int) string {
-		if i < 0 || i >= len(tokens) {
-			return ""
-		}
-		return strings.ToLower(tokens[i])
-	}
 	for i, token := range tokens {
-		if strings.HasPrefix(at(i), "e'") {
-			token = "'" + escapes.Replace(token[2:len(token)-1]) + "'"
-			tokens[i] = token
-		}
-		isCast := strings.HasPrefix(token, "'") && len(token) > 1 && at(i+1) == "::"
-		switch {
-		case isCast && at(i+2) == "bytea" && strings.HasPrefix(token, `'\x`):
-			tokens[i] = "from_hex('" + token[3:] + ")"
-		case isCast && strings.HasPrefix(token, "'{") && slices.Contains([]string{at(i + 3), at(i + 5)}, "["):
-			tokens[i] = arrayLiteral(token)
-		case at(i) == "numeric" && at(i+1) != "(" && (at(i-1) == "::" || at(i-2) == "as" && at(i+1) == ")"):
-			// DuckDB's bare numeric has three decimals. A whole constant stays exact.
-			if tokens[i] = "DOUBLE"; at(i-1) == "::" && strings.Trim(at(i-2), "0123456789") == "" {
-				tokens[i] = "DECIMAL(38, 0)"
+		near := func(offset int) string {
+			if i+offset < 0 || i+offset >= len(tokens) {
+				return ""
 			}
+			return strings.ToLower(tokens[i+offset])
 		}
+		token = withoutEscapes(token)
+		isCastString := strings.HasPrefix(token, "'") && near(1) == "::"
+		isBareNumeric := near(0) == "numeric" && near(1) != "("
+		switch {
+		case isCastString && near(2) == "bytea" && strings.HasPrefix(token, `'\x`):
+			token = "from_hex('" + strings.TrimPrefix(token, `'\x`) + ")"
+		case isCastString && strings.HasPrefix(token, "'{") && isArrayType(near):
+			token = arrayLiteral(token)
+		case isCastString && slices.Contains(timeTypes, near(2)):
+			token = withDuckDBsEra(token)
+		case isBareNumeric && near(-1) == "::" && wholeNumber.MatchString(near(-2)):
+			token = "DECIMAL(38, 0)"
+		case isBareNumeric && (near(-1) == "::" || near(-2) == "as" && near(1) == ")"):
+			token = "DOUBLE" // DuckDB's bare numeric has three decimals.
+		}
+		tokens[i] = token
 	}
 	return strings.Join(tokens, "")
+}
+
+var (
+	wholeNumber = regexp.MustCompile(`^'?-?\d+'?$`)
+	timeTypes   = []string{"date", "timestamp", "timestamptz"}
+	// plainEscapes matches a string whose escapes are all among those that PostgreSQL writes.
+	plainEscapes = regexp.MustCompile(`^[eE]'(?:[^'\\]|''|\\[\\'ntr])*'$`)
+	escapes      = strings.NewReplacer(`\\`, `\`, `\'`, `''`, `''`, `''`, `\n`, "\n", `\t`, "\t", `\r`, "\r")
+)
+
+// withoutEscapes turns E'a\\b' into 'a\b'. It leaves rarer escapes to DuckDB.
+func withoutEscapes(token string) string {
+	if !plainEscapes.MatchString(token) {
+		return token
+	}
+	return "'" + escapes.Replace(token[len("E'"):len(token)-1]) + "'"
+}
+
+// isArrayType looks for a bracket after the type of a cast, whose name may have up to four words.
+func isArrayType(near func(offset int) string) bool {
+	const lastPlace = 9
+	for offset := 3; offset <= lastPlace; offset += 2 {
+		if near(offset) != " " {
+			return near(offset) == "["
+		}
+	}
+	return false
+}
+
+// withDuckDBsEra turns '0044-03-15 12:00:00 BC' into '0044-03-15 (BC) 12:00:00'. DuckDB would
+// take PostgreSQL's form for a year after Christ.
+func withDuckDBsEra(token string) string {
+	moment, isBC := strings.CutSuffix(token, " BC'")
+	if !isBC {
+		return token
+	}
+	date, clock, _ := strings.Cut(moment, " ")
+	return strings.TrimSpace(date+" (BC) "+clock) + "'"
 }
 
 // arrayLiteral turns '{a,b}' into (['a', 'b']).
 func arrayLiteral(token string) string {
 	var elements []*string
-	if pgtype.NewMap().Scan(pgtype.TextArrayOID, pgtype.TextFormatCode, []byte(strings.ReplaceAll(token[1:len(token)-1], "''", "'")), &elements) != nil {
+	text := strings.ReplaceAll(token[1:len(token)-1], "''", "'")
+	if pgtype.NewMap().Scan(pgtype.TextArrayOID, pgtype.TextFormatCode, []byte(text), &elements) != nil {
 		return token
 	}
 	literals := slices.Repeat([]string{"NULL"}, len(elements))

@@ -7,13 +7,10 @@ package pgwire
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"crypto/subtle"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
-	"strings"
 	"sync"
 	"time"
 
@@ -57,8 +54,11 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 			return err
 		}
 		group.Go(func() {
-			defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-			defer func() { _, _ = recover(), conn.Close() }() // one client's fault ends only its session
+			hangUp := func() { _ = conn.Close() }
+			defer hangUp()
+			unwatch := context.AfterFunc(ctx, hangUp)
+			defer unwatch()
+			defer func() { _ = recover() }() // One client's fault ends only its session.
 			s.handle(ctx, conn, seats)
 		})
 	}
@@ -100,77 +100,4 @@ func (s *Server) handle(ctx context.Context, conn net.Conn, seats chan struct{})
 var parameters = map[string]string{
 	"server_version": "15.0 (Strata)", "server_encoding": "UTF8", "client_encoding": "UTF8", "DateStyle": "ISO, MDY", "TimeZone": "UTC",
 	"integer_datetimes": "on", "standard_conforming_strings": "on", "default_transaction_read_only": "on",
-}
-
-var errCancelRequest = errors.New("the client only asked to cancel")
-
-func (s *Server) greet(conn net.Conn) (*pgproto3.Backend, *pgproto3.StartupMessage, error) {
-	for {
-		backend := pgproto3.NewBackend(conn, conn)
-		backend.SetMaxBodyLen(10 << 10)
-		_, secured := conn.(*tls.Conn)
-		message, err := backend.ReceiveStartupMessage()
-		switch m := message.(type) {
-		case *pgproto3.StartupMessage:
-			if s.TLS != nil && !secured {
-				return backend, nil, &sqlError{"28000", errors.New("this server needs TLS; connect with sslmode=require")}
-			}
-			if m.ProtocolVersion != pgproto3.ProtocolVersion30 {
-				backend.Send(&pgproto3.NegotiateProtocolVersion{})
-			}
-			return backend, m, s.checkPassword(backend)
-		case *pgproto3.CancelRequest:
-			if target, ok := s.sessions.Load(string(m.SecretKey)); ok {
-				target.(*session).cancelQuery()
-			}
-			return backend, nil, errCancelRequest
-		case *pgproto3.SSLRequest:
-			if s.TLS != nil && !secured {
-				_, err = conn.Write([]byte("S"))
-				conn = tls.Server(conn, s.TLS)
-			} else {
-				_, err = conn.Write([]byte("N"))
-			}
-		case *pgproto3.GSSEncRequest:
-			_, err = conn.Write([]byte("N"))
-		}
-		if err != nil {
-			return backend, nil, err
-		}
-	}
-}
-
-func (s *Server) checkPassword(backend *pgproto3.Backend) error {
-	if s.Password == "" {
-		return nil
-	}
-	backend.Send(&pgproto3.AuthenticationCleartextPassword{})
-	if err := errors.Join(backend.SetAuthType(pgproto3.AuthTypeCleartextPassword), backend.Flush()); err != nil {
-		return err
-	}
-	message, err := backend.Receive()
-	given, ok := message.(*pgproto3.PasswordMessage)
-	if err != nil || !ok {
-		return errors.Join(err, errors.New("no password"))
-	}
-	if got, want := sha256.Sum256([]byte(given.Password)), sha256.Sum256([]byte(s.Password)); subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
-		return &sqlError{"28P01", errors.New("password authentication failed")}
-	}
-	return nil
-}
-
-// A sqlError has one of PostgreSQL's error codes.
-type sqlError struct {
-	code string
-	error
-}
-
-func errorResponse(severity string, err error) *pgproto3.ErrorResponse {
-	code := "42000"
-	if coded := (*sqlError)(nil); errors.As(err, &coded) {
-		code = coded.code
-	} else if errors.Is(err, sqlengine.ErrReadOnly) {
-		code = "25006"
-	}
-	return &pgproto3.ErrorResponse{Severity: severity, SeverityUnlocalized: severity, Code: code, Message: strings.ReplaceAll(err.Error(), "\x00", "")}
 }

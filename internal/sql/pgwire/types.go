@@ -65,5 +65,12 @@ func (s *session) recode(data []byte, oid uint32, from, to int16) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
+	if infinity, ok := decoded.(pgtype.InfinityModifier); ok {
+		decoded = map[uint32]any{ // The codecs give a value that they do not take.
+			pgtype.DateOID:        pgtype.Date{InfinityModifier: infinity, Valid: true},
+			pgtype.TimestampOID:   pgtype.Timestamp{InfinityModifier: infinity, Valid: true},
+			pgtype.TimestamptzOID: pgtype.Timestamptz{InfinityModifier: infinity, Valid: true},
+		}[oid]
+	}
 	return s.types.Encode(oid, to, decoded, []byte{})
 }

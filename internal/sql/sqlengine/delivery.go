@@ -84,8 +84,16 @@ func deliveryOf(logical mapping.LogicalType, asArrow bool) delivery {
 	default:
 		d.name, d.needsCast = "VARCHAR", true
 	}
-	if d.hasJSON && !asArrow {
-		d.name, d.needsCast = "JSON", true // Otherwise its JSON would be quoted as a string.
-	}
 	return d
+}
+
+// convert returns an expression of the values as they are to leave.
+func (d delivery) convert(expression string, asArrow bool) string {
+	switch {
+	case d.hasJSON && d.id != duckdb.TYPE_VARCHAR && !asArrow:
+		return "to_json(" + expression + ")" // Otherwise the JSON within would be quoted as a string.
+	case d.needsCast:
+		return expression + "::" + d.name
+	}
+	return expression
 }

@@ -20,6 +20,8 @@ type doubt struct {
 	// isStray says that the column is text for a stray word, and so must not be ordered. Otherwise
 	// its type takes some of its texts for one value, and so it must not be grouped or matched.
 	isStray bool
+	// isOfSample says that the type is a design's, which no marker given now can change.
+	isOfSample bool
 	// kind is the inferred type of a column that merges texts.
 	kind string
 	// isOuter marks the values that DuckDB hands to a correlated subquery. It groups and joins by
@@ -29,8 +31,12 @@ type doubt struct {
 
 func (d doubt) Error() string {
 	if d.isStray {
-		return fmt.Sprintf("the column %q looks like numbers, but is text since %s; if that marks a missing value, name it with -na, or else decide with -type %[1]s=text",
-			d.column, d.reason)
+		cure := "name it with -na"
+		if d.isOfSample {
+			cure = "draw the sample again with -na"
+		}
+		return fmt.Sprintf("the column %q looks like numbers, but is text since %s; if that marks a missing value, %s, or else decide with -type %[1]s=text",
+			d.column, d.reason, cure)
 	}
 	return fmt.Sprintf("the column %q cannot be grouped, matched or used as text, since %s; decide with -type %[1]s=text or -type %[1]s=%[3]s", d.column, d.reason, d.kind)
 }
@@ -38,10 +44,10 @@ func (d doubt) Error() string {
 // doubts are those of the inputs' columns whose values a column or an expression may have.
 type doubts []doubt
 
-func doubtsOf(column string, kind table.ColumnType) doubts {
+func doubtsOf(column string, kind table.ColumnType, isOfSample bool) doubts {
 	switch {
 	case kind.Stray != "":
-		return doubts{{column: column, reason: kind.Stray, isStray: true}}
+		return doubts{{column: column, reason: kind.Stray, isStray: true, isOfSample: isOfSample}}
 	case kind.Merges != "" && kind.IsNumber():
 		return doubts{{column: column, reason: kind.Merges, kind: "number"}}
 	case kind.Merges != "":

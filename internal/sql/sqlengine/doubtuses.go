@@ -13,13 +13,14 @@ var (
 	orderingFunctions = regexp.MustCompile(`^(min|max|least|greatest|median|(approx_|reservoir_)?quantile.*|(list|array)_(sort|reverse_sort|grade_up)|grade_up|create_sort_key)$`)
 	// These order by their second argument, and only give back the first.
 	orderingByFunctions = regexp.MustCompile(`^(arg_?(min|max).*|(min|max)_by)$`)
-	matchingFunctions   = regexp.MustCompile(`^(approx_count_distinct|approx_top_k|mode|entropy|histogram.*|hash|map|map_(contains|extract.*|from_entries)|` +
+	matchingFunctions   = regexp.MustCompile(`^(approx_count_distinct|approx_top_k|mode|entropy|histogram.*|hash|map_from_entries|` +
 		`(list_|array_)?(distinct|unique|contains|has.*|position|indexof|intersect)|&&|@>|<@|(theta|hll|tuple)_sketch_.*|bloom_filter_.*)$`)
 	// These apply to a list the aggregate that their second argument names.
 	listAggregates = regexp.MustCompile(`^((list|array)_aggr(egate)?|aggregate)$`)
 	// These give back the values of an argument. Others of numbers and times compute new ones, and
 	// so show that the user takes the column for what it was inferred to be.
-	passingFunctions = regexp.MustCompile(`^(first|last|any_value|arbitrary|lag|lead|(first|last|nth)_value|fill|min|max|least|greatest|quantile_disc|constant_or_null|__cast)$`)
+	passingFunctions  = regexp.MustCompile(`^(first|last|any_value|arbitrary|lag|lead|(first|last|nth)_value|fill|min|max|least|greatest|quantile_disc|constant_or_null|__cast)$`)
+	spellingFunctions = regexp.MustCompile(`^(__cast|concat)$`)
 	// The order of these functions' text is not that of their arguments, or is that of numbers.
 	reorderingFunctions = regexp.MustCompile(`^(md5|sha1|sha256|typeof|lpad|left|right)$`)
 )
@@ -126,6 +127,8 @@ func (t *tracer) valueOfCall(n node, operands []doubts) (kept doubts) {
 		all, name = operands[0], "first"
 	case orderingFunctions.MatchString(name):
 		t.refuseOrdering(all)
+	case name == "map":
+		t.refuseMatching(operands[0])
 	case matchingFunctions.MatchString(name):
 		t.refuseMatching(all)
 	}
@@ -133,13 +136,14 @@ func (t *tracer) valueOfCall(n node, operands []doubts) (kept doubts) {
 		t.refuseMatching(all)
 	}
 	result := child(n, "return_type")
-	if name == "__cast" && text(result, "id") == "VARCHAR" || (name == "concat" || name == "format") && text(result, "id") == "VARCHAR" {
+	if spellingFunctions.MatchString(name) && text(result, "id") == "VARCHAR" {
 		t.refuseMatching(all) // The text would not be the one that was written.
 	}
 	passesValues := passingFunctions.MatchString(name) || text(n, "expression_class") == "BOUND_OPERATOR" || takesOrGivesNested(n)
+	keepsStrays := holds(result, "VARCHAR") && !reorderingFunctions.MatchString(name)
+	keepsMerges := passesValues && (holds(result, "DOUBLE") || holds(result, "TIMESTAMP"))
 	for _, d := range all {
-		if d.isStray && holds(result, "VARCHAR") && !reorderingFunctions.MatchString(name) ||
-			!d.isStray && passesValues && (holds(result, "DOUBLE") || holds(result, "TIMESTAMP")) {
+		if d.isStray && keepsStrays || !d.isStray && keepsMerges {
 			kept = append(kept, d)
 		}
 	}

@@ -71,7 +71,7 @@ func (e *Engine) load(ctx context.Context, schema, name string, source rows.Sour
 		query.Typed = append(query.Typed, column)
 		query.Types[column].Type = loadable(kind.Type)
 		definitions = append(definitions, sqltext.Name(names[column])+" "+sqlType(&query.Types[column].Type))
-		doubtful = append(doubtful, doubtsOf(names[column], kind))
+		doubtful = append(doubtful, doubtsOf(names[column], kind, schema != "main"))
 	}
 	e.setDoubts(schema, name, doubtful)
 	qualified := schema + "." + sqltext.Name(name)

@@ -71,11 +71,9 @@ func (e *Engine) openResult(query string, mode Mode) (*Result, error) {
 		for i := range mapping.PreparedStatementColumnCount(prepared) {
 			d := deliveryOf(mapping.PreparedStatementColumnLogicalType(prepared, i), mode.Arrow)
 			r.Columns = append(r.Columns, Column{Name: mapping.PreparedStatementColumnName(prepared, i), Type: d.id, IsJSON: d.isJSON})
-			item := fmt.Sprintf("#%d", i+1)
-			if d.needsCast {
-				item += "::" + d.name
-				anyCast = true
-			}
+			place := fmt.Sprintf("#%d", i+1)
+			item := d.convert(place, mode.Arrow)
+			anyCast = anyCast || item != place
 			items = append(items, item)
 		}
 	})

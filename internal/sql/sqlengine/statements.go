@@ -37,6 +37,9 @@ func parseCreation(statement string) (c creation, ok bool) {
 	return creation{orReplace: parts[1], kind: parts[2], name: parts[3], query: parts[4]}, true
 }
 
+// HasResult is false for a statement that creates a table or a view.
+func HasResult(statement string) bool { return !createAs.MatchString(statement) }
+
 // Check parses a statement, with the SQL inside it, without needing any table. Once any statement
 // has been checked, tables that are added get only the columns that those statements can see.
 func (e *Engine) Check(ctx context.Context, statement string) error {

@@ -6,22 +6,72 @@ import (
 	"strings"
 )
 
-// The alternatives are: comments, strings with escapes, strings, quoted names, a parameter or a dollar
-// quote's tag, words and numbers, the cast operator, and any other character.
-var token = regexp.MustCompile(`(?s)\A(?:--[^\n]*|/\*.*?\*/|[eE]'(?:[^'\\]|\\.|'')*'|'(?:[^']|'')*'|"(?:[^"]|"")*"|\$\d+|\$\w*\$|\d+\.\d*|[\w\pL]+|\s+|::|.)`)
+// token matches any token but a block comment, and of a dollar quote only the tag. Quotes that are
+// not closed reach to the end, where DuckDB will complain of them.
+var token = regexp.MustCompile(`(?s)\A(?:` + strings.Join([]string{
+	`--[^\r\n]*`,
+	`[eE]'(?:[^'\\]|\\.|'')*'?`, // a string with escapes
+	`'(?:[^']|'')*'?`,
+	`"(?:[^"]|"")*"?`,
+	`\$\d+`,   // a parameter
+	`\$\w*\$`, // the tag of a dollar quote
+	`\d+\.\d*`,
+	`[\w\pL][\w\pL$]*`,
+	`\s+`,
+	`::`,
+	`.`,
+}, "|") + `)`)
 
 // Tokens cuts text into pieces that add up to it.
 func Tokens(text string) (tokens []string) {
 	for text != "" {
-		size := len(token.FindString(text))
-		if tag := text[:size]; size > 1 && tag[0] == '$' && tag[size-1] == '$' {
-			if end := strings.Index(text[size:], tag); end >= 0 {
-				size += end + size
-			}
-		}
-		tokens, text = append(tokens, text[:size]), text[size:]
+		size := tokenSize(text)
+		tokens = append(tokens, text[:size])
+		text = text[size:]
 	}
 	return tokens
+}
+
+func tokenSize(text string) int {
+	if strings.HasPrefix(text, "/*") {
+		size, _ := blockComment(text)
+		return size
+	}
+	found := token.FindString(text)
+	if len(found) < len("$$") || found[0] != '$' || !strings.HasSuffix(found, "$") {
+		return len(found)
+	}
+	_, rest, _ := strings.Cut(text[len(found):], found)
+	return len(text) - len(rest)
+}
+
+// blockComment measures the comment with which text starts. Such comments nest.
+func blockComment(text string) (size int, isClosed bool) {
+	depth := 0
+	for size < len(text) {
+		switch {
+		case strings.HasPrefix(text[size:], "/*"):
+			depth++
+			size += len("/*")
+		case strings.HasPrefix(text[size:], "*/"):
+			depth--
+			size += len("*/")
+		default:
+			size++
+		}
+		if depth == 0 {
+			return size, true
+		}
+	}
+	return size, false
+}
+
+func isComment(token string) bool {
+	if strings.HasPrefix(token, "/*") {
+		_, isClosed := blockComment(token)
+		return isClosed
+	}
+	return strings.HasPrefix(token, "--")
 }
 
 // Statements cuts a script at its semicolons, and drops comments and empty statements.
@@ -29,7 +79,7 @@ func Statements(script string) (statements []string) {
 	var current strings.Builder
 	for _, token := range append(Tokens(script), ";") {
 		switch {
-		case strings.HasPrefix(token, "--") || strings.HasPrefix(token, "/*"):
+		case isComment(token):
 			current.WriteByte(' ')
 		case token != ";":
 			current.WriteString(token)
