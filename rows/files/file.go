@@ -30,6 +30,7 @@ type File struct {
 const (
 	standardInput = "-"
 	sniffBytes    = 64 << 10
+	magicBytes    = 16
 )
 
 // openFile reads a plain file in place, and copies any other input to the spool.
@@ -45,7 +46,7 @@ func openFile(ctx context.Context, path, encoding string, copies *spool) (*File,
 	if err == nil && info.IsDir() {
 		err = errors.New("it is a directory; name the files in it, for example with a glob")
 	}
-	raw := bufio.NewReader(handle)
+	raw := bufio.NewReaderSize(handle, magicBytes)
 	if err == nil && info.Mode().IsRegular() && isPlain(raw, encoding) {
 		return &File{Name: path, Size: info.Size(), data: handle, opened: info}, nil
 	}

@@ -9,6 +9,7 @@ package csvscan
 import (
 	"math/bits"
 	"slices"
+	"sync"
 )
 
 // Padding is the spare capacity that scanned data must have, since kernels read whole blocks.
@@ -51,8 +52,11 @@ type Scanner struct {
 
 // New returns a scanner with the fastest kernel.
 func New(delimiter byte) *Scanner {
-	return &Scanner{Dialect: Dialect{Delimiter: delimiter}, Kernel: Kernels[0], masks: new(strip)}
+	return &Scanner{Dialect: Dialect{Delimiter: delimiter}, Kernel: Kernels[0]}
 }
+
+// strips serves all scanners, since a job with many small files makes several for each.
+var strips = sync.Pool{New: func() any { return new(strip) }}
 
 // carry is what a block needs to know of the byte before it, and what all blocks so far had.
 type carry struct {
@@ -77,6 +81,8 @@ func (s *Scanner) Scan(data []byte, stop int) int {
 		s.data = data[:0]
 		return 0
 	}
+	s.masks = strips.Get().(*strip)
+	defer strips.Put(s.masks)
 	state := carry{edge: 1, newline: 1}
 	for base := 0; base < len(data); {
 		// Near stop, short strips avoid scanning text that belongs to the next split.

@@ -45,10 +45,17 @@ func (m *Messages) Add(message []byte, offset int64) error {
 	}
 	m.Starts, m.Offsets = append(m.Starts, uint32(len(m.Text))), append(m.Offsets, offset)
 	m.Text = append(append(m.Text, message...), '\n')
-	if len(m.Text) < messageChunkBytes {
+	if len(m.Text) < messageChunkBytes || m.isShortOfRows() {
 		return nil
 	}
 	return m.Flush()
+}
+
+// isShortOfRows keeps wide rows from coming a few at a time, where each batch costs an array for
+// every typed column.
+func (m *Messages) isShortOfRows() bool {
+	const fewestRows, mostBytes = 256, 64 << 20
+	return len(m.Starts) < fewestRows && len(m.Text) < mostBytes && len(m.Feed.Query().Typed) > 0
 }
 
 // Flush delivers the messages added so far. It must be called at the end of a split.
