@@ -71,7 +71,7 @@ func knownFractions(data []byte, spans []number.Span, seen shape, mark byte) int
 			continue
 		}
 		scale := span.End - point - 1
-		if whole-1 >= floatDigits || scale-1 >= 16 || data[point] != mark || digitsAt(data, point+1) < scale || whole > 1 && data[begin] == '0' {
+		if whole-1 >= floatDigits || scale-1 >= min(16, printedDigits-whole) || data[point] != mark || digitsAt(data, point+1) < scale || whole > 1 && data[begin] == '0' {
 			return i
 		}
 		known := seen.Scales

@@ -44,6 +44,20 @@ const (
 // floatDigits is the most digits that a float64 always gives back.
 const floatDigits = 15
 
+// printedDigits is the most significant digits with which programs print a float64.
+const printedDigits = 17
+
+// outdoesFloat reports that a fraction cannot have come from a float64, which may then take it for another.
+func outdoesFloat(digits []byte) bool {
+	if len(digits) <= printedDigits+1 {
+		return false
+	}
+	if digits[0] != '0' {
+		return true
+	}
+	return len(bytes.TrimLeft(digits[len("0."):], "0")) > printedDigits
+}
+
 // A shape describes one cell, or many.
 type shape struct {
 	Forms form
@@ -147,7 +161,7 @@ func plainShape(text []byte, mark byte) (shape, bool) {
 		rest = rest[1+scale:]
 	}
 	if len(rest) == 0 {
-		return withDecimals(fraction, scale, text[len(text)-1]), whole <= floatDigits && scale <= mostScale
+		return withDecimals(fraction, scale, text[len(text)-1]), whole <= floatDigits && scale <= mostScale && !outdoesFloat(digits)
 	}
 	// Codes such as 12E3 have no sign in their exponent.
 	isExponent := len(rest) > 2 && rest[0]|0x20 == 'e' && (rest[1] == '+' || rest[1] == '-') && number.CountDigits(rest[2:]) == len(rest)-2

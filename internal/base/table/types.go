@@ -109,13 +109,15 @@ func (t *typer) inferred(ctx context.Context, column int, verdict infer.Verdict)
 	}
 	hasParts := t.source.SplitCount() > 0 && t.source.Split(t.source.SplitCount()-1).Part > 0
 	isOpen := verdict.OpenMark || verdict.MayGroup && hasParts
-	if verdict.Loose || isOpen && schema.Rules.Decimal == "" && !schema.Hint.Point {
+	// Even floats as programs print them can be one value, as -0.0 and 0.0 are, and a key must keep those apart.
+	isKey := slices.Contains(t.query.Key, column)
+	if verdict.Loose || isFloat && isKey || isOpen && schema.Rules.Decimal == "" && !schema.Hint.Point {
 		if err := t.lookAgain(ctx, column, &kind); err != nil {
 			return kind, err
 		}
 	}
 	// The strata of a key are its texts, and a type must not join any two.
-	if !slices.Contains(t.query.Key, column) || kind.Kind == value.Text {
+	if !isKey || kind.Kind == value.Text {
 		return kind, nil
 	}
 	if verdict.HasMarkers {

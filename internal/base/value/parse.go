@@ -184,7 +184,8 @@ func addClock[T ~int32 | ~int64](b appender[T], t *Type, text []byte) bool {
 	rest, ok := moment.cutClock(text, 24)
 	ticks, fits := moment.Ticks(t.Scale)
 	b.Append(T(ticks))
-	return ok && fits && len(rest) == 0
+	isWithinDay := moment.Seconds < secondsPerDay || moment.Seconds == secondsPerDay && moment.Nanos == 0
+	return ok && fits && isWithinDay && len(rest) == 0
 }
 
 // parseFields reads an object that has t's fields in their order.
