@@ -58,6 +58,22 @@ func TestVersionsAreNotMerged(t *testing.T) {
 	}
 }
 
+func TestEstimatesHeedDoubtsToo(t *testing.T) {
+	text := "g,ver,stray,price\n" + strings.Repeat("a,3.1,9,1.5\na,3.10,100,1.50\nb,3.9,-,2\nb,3.9,25,3\n", 50)
+	path := testkit.File(t, "t.csv", text)
+	for _, format := range sampleFormats {
+		flags := "-intervals " + draw(t, path, "-keys g -aggr price -M 20", format)
+		query(t, flags, "SELECT ver, count(*) FROM t GROUP BY ALL").Refused(t, cli.Failed, "-type ver=text")
+		query(t, flags, "SELECT count(*) FROM t WHERE stray > '50'").Refused(t, cli.Failed, "draw the sample again with -na")
+		query(t, flags, "SELECT stray, sum(price), avg(ver), count(stray) FROM t WHERE ver < 4 GROUP BY stray").OK(t)
+	}
+}
+
+func TestFoldingKeysLeavesOtherTypesThanTextAlone(t *testing.T) {
+	path := newOracle(t).write(`SELECT * FROM (VALUES ('A', 'x'::BLOB, 1), ('a', 'x'::BLOB, 2)) r(g, b, v)`)
+	expect(t, draw(t, path, "-keys g,b -aggr v -M 2 -fold-keys", "parquet"), "SELECT count(DISTINCT g), decode(max(b)) FROM t", "1,x")
+}
+
 func TestCodesStayDistinct(t *testing.T) {
 	path := testkit.File(t, "signed_codes.csv", "g,phone,id,v\na,+4900000000001,9007199254740992,1\nb,+04900000000001,9007199254740993,1\n")
 	everyWay(t, path, "-keys g -aggr v", func(t *testing.T, flags string) {

@@ -77,15 +77,14 @@ func registerAggregate(connection mapping.Connection, name string, forms ...*agg
 	for _, form := range forms {
 		function := C.duckdb_create_aggregate_function()
 		C.duckdb_aggregate_function_set_name(function, cName)
-		for i, kind := range append(slices.Clone(form.parameters), form.returns) {
-			logical := mapping.CreateLogicalType(kind)
-			if i < len(form.parameters) {
-				C.duckdb_aggregate_function_add_parameter(function, logical.Ptr)
-			} else {
-				C.duckdb_aggregate_function_set_return_type(function, logical.Ptr)
-			}
-			mapping.DestroyLogicalType(&logical)
+		for _, kind := range form.parameters {
+			parameter := mapping.CreateLogicalType(kind)
+			C.duckdb_aggregate_function_add_parameter(function, parameter.Ptr)
+			mapping.DestroyLogicalType(&parameter)
 		}
+		returns := mapping.CreateLogicalType(form.returns)
+		C.duckdb_aggregate_function_set_return_type(function, returns.Ptr)
+		mapping.DestroyLogicalType(&returns)
 		C.duckdb_aggregate_function_set_functions(function, C.strataStateSize, C.strataInit, C.strataUpdate, C.strataCombine, C.strataFinalize)
 		C.duckdb_aggregate_function_set_destructor(function, C.strataDestroy)
 		C.duckdb_aggregate_function_set_extra_info(function, C.uintptr_t(cgo.NewHandle(form)), C.strataRelease)
@@ -100,9 +99,10 @@ func registerAggregate(connection mapping.Connection, name string, forms ...*agg
 
 // guarded runs a callback. A panic would otherwise end the process.
 func guarded(info unsafe.Pointer, work func(*aggregate) error) {
-	if err := recovering(func() error {
+	err := recovering(func() error {
 		return work(cgo.Handle(C.duckdb_aggregate_function_get_extra_info(info)).Value().(*aggregate))
-	}); err != nil {
+	})
+	if err != nil {
 		message := C.CString(err.Error())
 		defer C.free(unsafe.Pointer(message))
 		C.duckdb_aggregate_function_set_error(info, message)
@@ -127,13 +127,19 @@ func (a *aggregate) stateAt(handle *C.uintptr_t) (*state, error) {
 	return s, a.checkMemory()
 }
 
-func (a *aggregate) checkMemory() error {
+func heapBytes() int64 {
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	if metrics.Read(heap); int64(heap[0].Value.Uint64()) <= a.memoryBytes {
+	metrics.Read(heap)
+	return int64(heap[0].Value.Uint64())
+}
+
+func (a *aggregate) checkMemory() error {
+	if heapBytes() <= a.memoryBytes {
 		return nil
 	}
 	runtime.GC()
-	if metrics.Read(heap); int64(heap[0].Value.Uint64()) > a.memoryBytes*3/4 {
+	// Without some room to spare, nearly every further row would start a collection.
+	if heapBytes() > a.memoryBytes*3/4 {
 		return fmt.Errorf("the sketches need more than %d MiB; use fewer groups or smaller sketches, or raise -max-memory", a.memoryBytes>>20)
 	}
 	return nil

@@ -15,8 +15,12 @@ import "C"
 
 import (
 	"context"
+	"fmt"
+	"time"
 	"unsafe"
 
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/cdata"
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
@@ -66,6 +70,11 @@ func (a *appender) Add(batch *rows.Batch) error {
 	if batch.NumRows() == 0 {
 		return nil
 	}
+	for i, values := range batch.Columns() {
+		if hasNanoseconds(values) {
+			return fmt.Errorf("the column %q has nanoseconds, which an INTERVAL would drop; read it with -type %[1]s=text", batch.ColumnName(i))
+		}
+	}
 	if a.converted == nil {
 		schema := (*cdata.CArrowSchema)(C.calloc(1, C.size_t(unsafe.Sizeof(cdata.CArrowSchema{}))))
 		defer C.free(unsafe.Pointer(schema))
@@ -87,4 +96,17 @@ func (a *appender) Add(batch *rows.Batch) error {
 	}
 	defer mapping.DestroyDataChunk(&chunk)
 	return a.check(mapping.AppendDataChunk(a.handle, chunk))
+}
+
+func hasNanoseconds(values arrow.Array) bool {
+	durations, ok := values.(*array.Duration)
+	if !ok || !arrow.TypeEqual(values.DataType(), arrow.FixedWidthTypes.Duration_ns) {
+		return false
+	}
+	for i := range durations.Len() {
+		if durations.IsValid(i) && time.Duration(durations.Value(i))%time.Microsecond != 0 {
+			return true
+		}
+	}
+	return false
 }

@@ -106,6 +106,12 @@ func (t *tracer) trace(operator node) []doubts {
 		return stacked(inputs...)
 	case "LIMIT", "SAMPLE", "CROSS_PRODUCT", "POSITIONAL_JOIN":
 		return input
+	case "PIVOT":
+		// Its input has the groups, lists of the aggregates, and a list of the new columns' names.
+		pivot := child(operator, "bound_pivot")
+		groups := number(pivot["group_count"])
+		aggregates := union(input[groups : len(input)-1]...)
+		return slices.Concat(input[:groups], slices.Repeat([]doubts{aggregates}, len(list(pivot, "pivot_values"))))
 	case "DUMMY_SCAN":
 		return make([]doubts, 1)
 	case "CHUNK_GET":

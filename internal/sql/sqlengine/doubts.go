@@ -4,7 +4,6 @@ package sqlengine
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -89,9 +88,7 @@ func (e *Engine) checkDoubts(ctx context.Context, query string) ([]doubts, error
 		Plans   []node
 		Message string `json:"error_message"`
 	}
-	decoder := json.NewDecoder(strings.NewReader(dropNonFinite(serialized)))
-	decoder.UseNumber()
-	if err := decoder.Decode(&parsed); err != nil {
+	if err := decodeTree(dropNonFinite(serialized), &parsed); err != nil {
 		return nil, err
 	}
 	if len(parsed.Plans) != 1 {

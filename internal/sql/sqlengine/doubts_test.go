@@ -52,6 +52,7 @@ var routes = []string{
 	"SELECT id, x FROM $t USING SAMPLE 100 ROWS",
 	"SELECT id, y AS x FROM (SELECT id, x FROM $t) UNPIVOT (y FOR name IN (x))",
 	"SELECT id, k AS x FROM (SELECT id, x, 'k' AS name FROM $t) PIVOT (first(x) FOR name IN ('k'))",
+	"SELECT id, k AS x FROM (SELECT id, x, 'k' AS name FROM $t) PIVOT (first(x) FOR name IN ('" + strings.Join(strings.Split("abcdefghijklmnopqrstuvwxyz", ""), "', '") + "'))",
 	"WITH RECURSIVE c(n, id, a, b) AS (SELECT 0, id, x, CASE WHEN false THEN x END FROM $t UNION ALL SELECT 1, id, b, a FROM c WHERE n = 0) SELECT id, b AS x FROM c WHERE n = 1",
 }
 

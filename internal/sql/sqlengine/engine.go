@@ -11,6 +11,7 @@ package sqlengine
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -118,7 +119,14 @@ func errorOf(data unsafe.Pointer) error {
 	}
 	described := mapping.ErrorData{Ptr: data}
 	defer mapping.DestroyErrorData(&described)
-	return errors.New(mapping.ErrorDataMessage(described))
+	message := mapping.ErrorDataMessage(described)
+	var wrapped struct {
+		Message string `json:"exception_message"`
+	}
+	if json.Unmarshal([]byte(message), &wrapped) == nil && wrapped.Message != "" {
+		message = wrapped.Message // Some of DuckDB's functions leave its message in JSON.
+	}
+	return errors.New(message)
 }
 
 func (e *Engine) exec(ctx context.Context, format string, args ...any) error {

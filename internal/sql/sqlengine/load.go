@@ -3,20 +3,15 @@
 package sqlengine
 
 import (
-	"cmp"
 	"context"
-	"database/sql/driver"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/duckdb/duckdb-go/v2"
 
 	"example.com/strata/internal/base/table"
 	"example.com/strata/internal/base/value"
 	"example.com/strata/internal/sql/sqltext"
 	"example.com/strata/rows"
-	"example.com/strata/sketch"
 )
 
 // AddTable reads a source into a table. It returns notes on the columns whose type is in doubt.
@@ -29,7 +24,7 @@ func (e *Engine) AddTable(ctx context.Context, name string, source rows.Source) 
 		return nil, nil, err
 	}
 	var columns []string
-	names := source.Schema().Names()
+	names := distinctNames(source.Schema().Names())
 	for column, kind := range types {
 		if kind.Kind != "" {
 			columns = append(columns, names[column])
@@ -61,7 +56,8 @@ func (e *Engine) publish(ctx context.Context, name string, columns []string) err
 
 // load makes a table of the columns that have a type, with the rows in their order.
 func (e *Engine) load(ctx context.Context, schema, name string, source rows.Source, types []table.ColumnType) (*rows.Report, error) {
-	query, names := rows.Query{Types: slices.Clone(types)}, source.Schema().Names()
+	query := rows.Query{Types: slices.Clone(types)}
+	names := distinctNames(source.Schema().Names())
 	var definitions []string
 	var doubtful []doubts
 	for column, kind := range types {
@@ -87,69 +83,16 @@ func (e *Engine) load(ctx context.Context, schema, name string, source rows.Sour
 	return report, err
 }
 
-// parseArrays makes lists of a column of text, if all of its values are JSON arrays or missing.
-func (e *Engine) parseArrays(ctx context.Context, table, column string, rules rows.Rules) error {
-	isArray := fmt.Sprintf("starts_with(%s, '[') AND json_valid(%[1]s)", column)
-	others, err := e.db.QueryContext(ctx, fmt.Sprintf("SELECT DISTINCT %s FROM %s WHERE NOT (%s)", column, table, isArray))
-	if err != nil {
-		return err
+// distinctNames numbers the names that differ only in case, which SQL would not tell apart.
+func distinctNames(names []string) []string {
+	folded := make([]string, len(names))
+	for i, name := range names {
+		folded[i] = strings.ToLower(name)
 	}
-	defer others.Close()
-	for others.Next() {
-		var text string
-		if err := others.Scan(&text); err != nil || !rules.IsMissing([]byte(text)) {
-			return err
-		}
+	distinct := (&rows.Schema{Columns: folded}).Names()
+	for i, name := range names {
+		suffix := strings.TrimPrefix(distinct[i], folded[i])
+		distinct[i] = name + suffix
 	}
-	if err := others.Err(); err != nil {
-		return err
-	}
-	arrays := fmt.Sprintf("CASE WHEN %s THEN %s END", isArray, column)
-	var structure string
-	query := fmt.Sprintf(`SELECT coalesce(json_group_structure((%s)::JSON)::VARCHAR, '"NULL"') FROM %s`, arrays, table)
-	if err := e.db.QueryRowContext(ctx, query).Scan(&structure); err != nil {
-		return err
-	}
-	if structure == `"NULL"` {
-		structure = `["NULL"]`
-	}
-	structure = strings.NewReplacer(`"UBIGINT"`, `"BIGINT"`, `"NULL"`, `"VARCHAR"`).Replace(structure)
-	return e.exec(ctx, "CREATE OR REPLACE TABLE %s AS SELECT * REPLACE (from_json(%s, %s) AS %s) FROM %[1]s", table, arrays, sqltext.Literal(structure), column)
-}
-
-// AddSketches makes a table of saved sketches: the keys, count, and a BLOB for each sketch.
-func (e *Engine) AddSketches(ctx context.Context, name string, table *sketch.Table) error {
-	columns, types := append(slices.Clone(table.Keys), "count"), append(slices.Repeat([]string{"VARCHAR"}, len(table.Keys)), "BIGINT")
-	for _, column := range table.Columns {
-		columns, types = append(columns, column.Name()), append(types, "BLOB")
-	}
-	columns = (&rows.Schema{Columns: columns}).Names()
-	for i, column := range columns {
-		types[i] = sqltext.Name(column) + " " + types[i]
-	}
-	if err := e.exec(ctx, "CREATE TABLE %s (%s)", sqltext.Name(name), strings.Join(types, ", ")); err != nil {
-		return err
-	}
-	conn, err := e.connector.Connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = conn.Close() }()
-	writer, err := duckdb.NewAppenderFromConn(conn, "", name)
-	if err != nil {
-		return err
-	}
-	for _, group := range table.Groups {
-		var row []driver.Value
-		for _, value := range group.Key {
-			row = append(row, value)
-		}
-		row = append(row, group.Rows)
-		for _, s := range group.Sketches {
-			data, bytesErr := s.Bytes()
-			row, err = append(row, data), cmp.Or(err, bytesErr)
-		}
-		err = cmp.Or(err, writer.AppendRow(row...))
-	}
-	return cmp.Or(err, writer.Close(), e.publish(ctx, name, columns))
+	return distinct
 }

@@ -85,26 +85,44 @@ func (r *rewriter) expression(text string, holes ...node) node {
 	return list(r.template("SELECT "+text, holes...), "select_list")[0].(node)
 }
 
-// normalise drops the prefixes that BigQuery and PostgreSQL put before our names.
+// normalise notes the names of WITH clauses, and brings names and calls into one form.
 func (r *rewriter) normalise(n node) {
 	for _, entry := range list(child(n, "cte_map"), "map") {
 		r.local = append(r.local, text(entry.(node), "key"))
 	}
+	r.dropPrefix(n)
+	// DuckDB's C interface gives sorted aggregates one state where it promises one for each row.
+	name := functionName(n)
+	isSketch := strings.Contains(name, "_sketch_") || strings.HasPrefix(name, "bloom_filter_")
+	if order := child(n, "order_bys"); isSketch && len(list(order, "orders")) > 0 {
+		order["orders"] = []any{}
+		r.changed = true
+	}
+}
+
+// dropPrefix drops what BigQuery and PostgreSQL put before our names.
+func (r *rewriter) dropPrefix(n node) {
 	qualified := child(n, "qualified_name")
-	if path := list(qualified, "path"); len(path) > 1 {
-		if prefix := strings.ToLower(fmt.Sprint(path[:len(path)-1])); prefix == "[bqutil fn]" || prefix == "[public]" || prefix == "[pg_catalog]" && functionName(n) != "" {
-			qualified["path"], r.changed = path[len(path)-1:], true
-			for _, key := range []string{"schema", "catalog", "schema_name", "catalog_name"} {
-				if n[key] != nil {
-					n[key] = ""
-				}
-			}
+	path := list(qualified, "path")
+	if len(path) < 2 {
+		return
+	}
+	var parts []string
+	for _, part := range path[:len(path)-1] {
+		parts = append(parts, strings.ToLower(part.(string)))
+	}
+	prefix := strings.Join(parts, ".")
+	isBuiltIn := prefix == "pg_catalog" && functionName(n) != ""
+	if prefix != "bqutil.fn" && prefix != "public" && !isBuiltIn {
+		return
+	}
+	qualified["path"] = path[len(path)-1:]
+	for _, key := range []string{"schema", "catalog", "schema_name", "catalog_name"} {
+		if n[key] != nil {
+			n[key] = ""
 		}
 	}
-	// DuckDB's C interface gives sorted aggregates one state where it promises one for each row.
-	if name := functionName(n); (strings.Contains(name, "_sketch_") || strings.HasPrefix(name, "bloom_filter_")) && len(list(child(n, "order_bys"), "orders")) > 0 {
-		child(n, "order_bys")["orders"], r.changed = []any{}, true
-	}
+	r.changed = true
 }
 
 // tableName returns the name of a reference to one of our tables, or "".

@@ -10,6 +10,8 @@ import (
 	"math"
 	"slices"
 
+	"example.com/strata/internal/base/table"
+	"example.com/strata/internal/base/value"
 	"example.com/strata/internal/sql/sqltext"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
@@ -48,7 +50,7 @@ func (e *Engine) AddSample(ctx context.Context, name string, source rows.Source,
 		err = e.prepareEstimates(ctx, s, table)
 	}
 	if err == nil && design.Spec.FoldKeys {
-		err = e.foldKeys(ctx, s, table)
+		err = e.foldKeys(ctx, s, table, types)
 	}
 	if err == nil {
 		err = e.exec(ctx, "CREATE VIEW %s AS SELECT * EXCLUDE (%s) FROM %s", sqltext.Name(name+rowsSuffix), rowColumn, table)
@@ -61,13 +63,16 @@ func (e *Engine) AddSample(ctx context.Context, name string, source rows.Source,
 }
 
 // foldKeys gives all rows of a stratum the spelling that the design has for it.
-func (e *Engine) foldKeys(ctx context.Context, s *sample, table string) error {
+func (e *Engine) foldKeys(ctx context.Context, s *sample, name string, types []table.ColumnType) error {
 	for k, key := range s.design.Spec.Keys {
+		if types[slices.Index(s.columns, key)].Kind != value.Text {
+			continue // The design has the text of such a key, and not its value.
+		}
 		var values []string
 		for _, stratum := range s.design.Strata {
 			values = append(values, stratum.Key.Values()[k])
 		}
-		if _, err := e.db.ExecContext(ctx, fmt.Sprintf("UPDATE %s SET %s = nullif((?::VARCHAR[])[_stratum], '')", table, sqltext.Name(key)), values); err != nil {
+		if _, err := e.db.ExecContext(ctx, fmt.Sprintf("UPDATE %s SET %s = nullif((?::VARCHAR[])[_stratum], '')", name, sqltext.Name(key)), values); err != nil {
 			return err
 		}
 	}

@@ -42,11 +42,8 @@ type sketcher struct {
 }
 
 func (s *sketcher) add(args []vector, row int) (err error) {
-	if last := args[len(args)-1]; s.sketch == nil && s.kind != sketch.KindBloom {
-		precision := int(max(min(*at[int64](last, row), math.MaxInt32), 0))
-		s.size = sketch.Size{LgK: precision, K: precision}
-	} else if s.sketch == nil && s.feed != nil {
-		s.size = sketch.Size{Capacity: *at[int64](args[1], row), FPP: *at[float64](last, row)}
+	if s.sketch == nil {
+		s.size = s.sizeIn(args, row)
 	}
 	if s.feed == nil {
 		other, err := sketch.Decode(s.kind, args[0].bytes(row))
@@ -61,6 +58,19 @@ func (s *sketcher) add(args []vector, row int) (err error) {
 		}
 	}
 	return s.feed(s.sketch, args, row)
+}
+
+// sizeIn reads the size that a row's arguments ask for. A union of Bloom filters takes theirs.
+func (s *sketcher) sizeIn(args []vector, row int) sketch.Size {
+	last := args[len(args)-1]
+	if s.kind != sketch.KindBloom {
+		precision := int(max(min(*at[int64](last, row), math.MaxInt32), 0))
+		return sketch.Size{LgK: precision, K: precision}
+	}
+	if s.feed == nil {
+		return sketch.Size{}
+	}
+	return sketch.Size{Capacity: *at[int64](args[1], row), FPP: *at[float64](last, row)}
 }
 
 // absorb may keep other.
@@ -79,7 +89,9 @@ func (s *sketcher) absorb(other sketch.Sketch) (err error) {
 
 func (s *sketcher) merge(from accumulator) error {
 	other := from.(*sketcher)
-	if s.size = other.size; s.sketch != nil || s.kind != sketch.KindKLL && s.kind != sketch.KindBloom {
+	s.size = other.size
+	needsCopy := s.kind == sketch.KindKLL || s.kind == sketch.KindBloom
+	if s.sketch != nil || !needsCopy {
 		return s.absorb(other.sketch)
 	}
 	// A copy, where merging into an empty sketch would reorder a KLL's items and change its bytes.

@@ -108,7 +108,8 @@ func clone(root any) any {
 func replace(n, with node) {
 	alias, copied := text(n, "alias"), clone(with).(node)
 	clear(n)
-	if maps.Copy(n, copied); alias != "" {
+	maps.Copy(n, copied)
+	if alias != "" {
 		n["alias"] = alias
 	}
 }
@@ -124,17 +125,23 @@ func (e *Engine) parse(ctx context.Context, query string) (node, error) {
 		Type       string `json:"error_type"`
 		Message    string `json:"error_message"`
 	}
-	decoder := json.NewDecoder(strings.NewReader(serialized))
-	decoder.UseNumber()
-	switch err := decoder.Decode(&parsed); {
-	case err != nil:
+	if err := decodeTree(serialized, &parsed); err != nil {
 		return nil, err
+	}
+	switch {
 	case parsed.Type == "parser":
 		return nil, errors.New(parsed.Message)
 	case len(parsed.Statements) != 1 || has(parsed.Statements[0], changesData):
 		return nil, ErrReadOnly
 	}
 	return parsed.Statements[0], nil
+}
+
+// decodeTree keeps the digits of numbers, which may not fit a float.
+func decodeTree(serialized string, into any) error {
+	decoder := json.NewDecoder(strings.NewReader(serialized))
+	decoder.UseNumber()
+	return decoder.Decode(into)
 }
 
 // ErrReadOnly refuses a statement that is not a query.

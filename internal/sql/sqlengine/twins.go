@@ -33,7 +33,8 @@ func (r *rewriter) groupTwins(n node) {
 		// A filter's columns are not selected, so it goes before the grouping.
 		where := r.expression("true")
 		if given := child(n, "where_clause"); given != nil && text(from, "type") != "JOIN" && !uses(given, countColumn) {
-			where, n["where_clause"] = given, nil
+			where = given
+			n["where_clause"] = nil
 		}
 		var selected []string
 		for _, column := range r.columns[base] {

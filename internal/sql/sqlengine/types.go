@@ -46,13 +46,17 @@ func sqlType(t *value.Type) string {
 	case value.Map:
 		return fmt.Sprintf("MAP(%s, %s)", sqlType(&t.Fields[0].Type), sqlType(&t.Fields[1].Type))
 	case value.Struct:
-		var fields []string
-		for i := range t.Fields {
-			fields = append(fields, sqltext.Name(t.Fields[i].Name)+" "+sqlType(&t.Fields[i].Type))
-		}
-		return "STRUCT(" + strings.Join(fields, ", ") + ")"
+		return structType(t.Fields)
 	}
 	return plainTypes[t.Kind]
+}
+
+func structType(fields []value.Field) string {
+	var definitions []string
+	for _, field := range fields {
+		definitions = append(definitions, sqltext.Name(field.Name)+" "+sqlType(&field.Type))
+	}
+	return "STRUCT(" + strings.Join(definitions, ", ") + ")"
 }
 
 // loadable makes doubles of the decimals that are too long for DuckDB, as its own reader does.

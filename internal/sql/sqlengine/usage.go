@@ -28,14 +28,7 @@ func (u *usage) add(statement node) {
 		u.named = map[string]bool{}
 	}
 	walk(statement, func(n node) bool {
-		for _, value := range n {
-			words, _ := value.([]any)
-			for _, word := range append(slices.Clip(words), value) {
-				if word, isText := word.(string); isText {
-					u.named[strings.ToLower(word)] = true
-				}
-			}
-		}
+		u.addWords(n)
 		if name := columnName(n); name != "" {
 			u.references = append(u.references, name)
 		}
@@ -48,13 +41,35 @@ func (u *usage) add(statement node) {
 	u.seesAll = u.seesAll || slices.ContainsFunc(u.references, func(name string) bool { return containsFold(u.tables, name) })
 }
 
+// numbering is what [distinctNames] adds to a name.
+var numbering = regexp.MustCompile(`_\d+$`)
+
+// addWords takes every string of a node, and of its lists, for the name of a column.
+func (u *usage) addWords(n node) {
+	for _, member := range n {
+		items, isList := member.([]any)
+		if !isList {
+			items = []any{member}
+		}
+		for _, item := range items {
+			if word, isText := item.(string); isText {
+				word = strings.ToLower(word)
+				u.named[word] = true
+				u.named[numbering.ReplaceAllString(word, "")] = true
+			}
+		}
+	}
+}
+
 // namesItsColumns is false for a node that reaches columns without naming them, or that is not
 // known not to.
 func namesItsColumns(n node) bool {
 	if class := text(n, "class"); class == "STAR" || class == "POSITIONAL_REFERENCE" {
 		return false
 	}
-	if _, isTable := n["sample"]; !isTable || strings.HasSuffix(text(n, "type"), "_NODE") {
+	// Only tables and queries have a place for a SAMPLE clause.
+	_, mayBeSampled := n["sample"]
+	if !mayBeSampled || strings.HasSuffix(text(n, "type"), "_NODE") {
 		return true
 	}
 	switch text(n, "type") {
