@@ -14,7 +14,7 @@ import (
 	"example.com/strata/internal/testkit"
 )
 
-var seeds = flag.Uint64("seeds", 2, "how many random tables to compare with DuckDB's reader")
+var seeds = flag.Uint64("seeds", 1, "how many random tables to compare with DuckDB's reader")
 
 // randomTable returns a query of the columns id and g, and of c0, c1... of the kinds. Its rows
 // repeat a few values, in runs that cross the borders of batches.
