@@ -21,38 +21,15 @@ import (
 	"example.com/strata/internal/base/messages"
 	"example.com/strata/internal/base/table"
 	"example.com/strata/internal/testkit"
+	"example.com/strata/internal/testkit/typed"
 	"example.com/strata/rows"
 )
 
-// A collector lists what a fold sees, in input order.
-type collector struct {
-	all     *[]string
-	pending []string
-	show    func(batch *rows.Batch, row int) string
-}
-
-func (c *collector) Add(batch *rows.Batch) error {
-	for row := range int(batch.NumRows()) {
-		c.pending = append(c.pending, c.show(batch, row))
-	}
-	return nil
-}
-
-func (c *collector) EndSplit() error {
-	*c.all, c.pending = append(*c.all, c.pending...), nil
-	return nil
-}
-
 func collect(source rows.Source, query rows.Query, show func(*rows.Batch, int) string) ([]string, *rows.Report, error) {
-	all := new([]string)
-	_, report, err := rows.Fold(context.Background(), source, query, func() *collector { return &collector{all: all, show: show} })
-	if err != nil {
-		return nil, nil, err
-	}
-	return (*all)[len(*all)-int(report.Rows):], report, nil // a fold may have started again
+	return typed.Collect(context.Background(), source, query, show)
 }
 
-func wholeRow(batch *rows.Batch, row int) string { return string(batch.AppendRow(nil, row)) }
+var wholeRow = typed.WholeRow
 
 // pairs reads the columns k and v as "k=v k=v ...".
 func pairs(options rows.Options, paths ...string) (string, *rows.Report, error) {

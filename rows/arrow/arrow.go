@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/zeebo/xxh3"
 
+	"example.com/strata/internal/base/arrowcheck"
 	"example.com/strata/internal/base/fault"
 	"example.com/strata/internal/base/table"
 	"example.com/strata/internal/base/value"
@@ -95,6 +96,9 @@ func (a boundedAllocator) Allocate(size int) []byte {
 func (p *part) section() *io.SectionReader { return io.NewSectionReader(p.file, 0, p.file.Size) }
 
 func (p *part) openFile() (*ipc.FileReader, error) {
+	if err := arrowcheck.File(p.section()); err != nil {
+		return nil, err
+	}
 	return ipc.NewFileReader(p.section(), p.allocator())
 }
 
@@ -106,6 +110,9 @@ func (p *part) openStream() (*ipc.Reader, error) {
 	end := make([]byte, len(endOfStream))
 	if _, err := p.file.ReadAt(end, max(p.file.Size-int64(len(end)), 0)); err != nil || string(end) != endOfStream {
 		return nil, errors.New("it lacks the end marker that closing the writer adds")
+	}
+	if err := arrowcheck.Stream(p.section()); err != nil {
+		return nil, err
 	}
 	return ipc.NewReader(p.section(), p.allocator())
 }

@@ -141,6 +141,15 @@ func TestADamagedSizeDoesNotExhaustMemory(t *testing.T) {
 	testkit.Fails(t, err, "damaged Arrow data", "claims to have")
 }
 
+func TestDamageToAnyCountIsRefusedOrHarmless(t *testing.T) {
+	data := write(t, "file", recordOf(t, `[{"a":["x"]}]`, arrow.ListOf(arrow.BinaryTypes.String)))
+	for at := 3; at < len(data); at += 4 {
+		if got, err := read(t, data[:at]+"\x7f"+data[at+1:]); err == nil && len(got) > 1 {
+			t.Errorf("damage to byte %d gives %d rows", at, len(got))
+		}
+	}
+}
+
 func TestAChangeThatKeepsSizeAndTimeIsNoticed(t *testing.T) {
 	data := write(t, "file", recordOf(t, `[{"a":"before"}]`, arrow.BinaryTypes.String))
 	path := testkit.File(t, "in", data)

@@ -5,8 +5,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
+	"example.com/strata/internal/base/fault"
 	"example.com/strata/internal/base/lines"
 	"example.com/strata/internal/base/table"
 	"example.com/strata/rows/files"
@@ -39,12 +42,26 @@ func Open(file *files.File, options table.Options) (files.Part, error) {
 			f.NewChunk = func(feed *table.Feed, _ files.View) lines.Chunk { return chunkFor(feed) }
 			return f, nil
 		case isNamedJSON && len(text) > 0:
-			return nil, errors.New("it is not JSON Lines, which has one object on each line; jq -c '.[]' converts an array")
+			return nil, notJSONLines(firstLine)
 		}
 		break
 	}
 	return nil, nil
 }
+
+func notJSONLines(firstLine []byte) error {
+	const rule = "it is not JSON Lines, which has one object on each line"
+	switch firstLine[0] {
+	case '[':
+		return errors.New(rule + "; jq -c '.[]' converts an array")
+	case '{':
+		return errors.New(rule + "; jq -c . puts each on one")
+	}
+	return fmt.Errorf("%s; remove the line %s", rule, fault.Excerpt(firstLine))
+}
+
+// pythonWords turns what Python writes beyond JSON into numbers.
+var pythonWords = strings.NewReplacer("NaN", "0", "Infinity", "0")
 
 // DescribeMessages returns the schema of messages of one object each, from the first of them. It
 // returns nil if none is an object.
@@ -60,7 +77,7 @@ func NewMessageChunk(feed *table.Feed) lines.MessageChunk { return chunkFor(feed
 
 func isObject(line []byte) bool {
 	line = bytes.TrimSpace(line)
-	return bytes.HasPrefix(line, []byte("{")) && json.Valid(bytes.ReplaceAll(line, []byte("NaN"), []byte("0")))
+	return bytes.HasPrefix(line, []byte("{")) && json.Valid([]byte(pythonWords.Replace(string(line))))
 }
 
 func describe(head [][]byte, rules table.Rules) *table.Schema {

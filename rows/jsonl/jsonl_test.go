@@ -108,7 +108,22 @@ func TestALateValueDecidesTheType(t *testing.T) {
 	}
 }
 
-func TestAnArrayOfObjectsIsRefusedWithACure(t *testing.T) {
-	_, err := files.Open(t.Context(), []string{testkit.File(t, "in.json", `[{"a":1}]`)}, table.Options{}, jsonl.Open)
-	testkit.Fails(t, err, "one object on each line", "jq")
+func TestPythonsInfinityIsAValue(t *testing.T) {
+	source, _ := open(t, `{"a":Infinity,"b":[-Infinity,NaN]}`+"\n"+`{"a":-Infinity}`, table.Options{})
+	got, err := typed.Lines(t.Context(), source)
+	testkit.Check(t, err)
+	typed.SameLines(t, got, []string{`Infinity,"[-Infinity,NaN]"`, "-Infinity,"})
+}
+
+func TestOtherJSONIsRefusedWithItsCause(t *testing.T) {
+	for text, want := range map[string]string{
+		`[{"a":1}]`: "jq -c '.[]'", "{\n  \"a\": 1\n}": "jq -c . ", "// notes\n{}": `remove the line "// notes"`, "{\"a\":1}\r{\"a\":2}\r": "CR alone",
+	} {
+		source, err := files.Open(t.Context(), []string{testkit.File(t, "in.json", text)}, table.Options{}, jsonl.Open)
+		if err == nil {
+			_, err = typed.Lines(t.Context(), source)
+			source.Close()
+		}
+		testkit.Fails(t, err, want)
+	}
 }

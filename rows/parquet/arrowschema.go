@@ -3,12 +3,14 @@ package parquet
 import (
 	"bytes"
 	"encoding/base64"
+	"io"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 	"github.com/parquet-go/parquet-go/format"
 
+	"example.com/strata/internal/base/arrowcheck"
 	"example.com/strata/internal/base/value"
 )
 
@@ -29,10 +31,11 @@ func arrowFields(meta *format.FileMetaData) []value.Field {
 		return nil
 	}
 	stream, err := base64.StdEncoding.DecodeString(meta.KeyValueMetadata[at].Value)
-	if err != nil {
+	section := io.NewSectionReader(bytes.NewReader(stream), 0, int64(len(stream)))
+	if err != nil || arrowcheck.Stream(section) != nil {
 		return nil
 	}
-	reader, err := ipc.NewReader(bytes.NewReader(stream))
+	reader, err := ipc.NewReader(section)
 	if err != nil {
 		return nil
 	}

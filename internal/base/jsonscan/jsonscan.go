@@ -92,6 +92,8 @@ func (w *Walker) Walk(data []byte, begin, end int, out []number.Span) error {
 		return w.err
 	case at < 0:
 		return fmt.Errorf("invalid JSON at byte %d", ^at-begin+1)
+	case skipSpace(w.data, at) != end && data[at] == '\r':
+		return errors.New("the lines end in CR alone, where JSON Lines needs LF")
 	case skipSpace(w.data, at) != end:
 		return errors.New("text follows the JSON object")
 	}

@@ -12,7 +12,7 @@ import (
 
 // compare holds a walker, which keeps its predictions from line to line, to encoding/json.
 func compare(t *testing.T, w *Walker, line string) {
-	if strings.Contains(line, "NaN") || !utf8.ValidString(line) {
+	if strings.Contains(line, "NaN") || strings.Contains(line, "Infinity") || !utf8.ValidString(line) {
 		return
 	}
 	data, out := []byte(line+"\n\"\"}}]]1234"), make([]number.Span, 2)

@@ -25,8 +25,15 @@ func (w *Walker) value(at, depth int) int {
 		return skipWord(data, at, "false")
 	case 'n':
 		return skipWord(data, at, "null")
-	case 'N': // Python's json module writes it
+	case 'N': // Python's json module writes it, and the infinities.
 		return skipWord(data, at, "NaN")
+	case 'I':
+		return skipWord(data, at, "Infinity")
+	case '-':
+		if at+1 < len(data) && data[at+1] == 'I' {
+			w.isInteger = false
+			return skipWord(data, at, "-Infinity")
+		}
 	}
 	return w.number(at)
 }
