@@ -39,8 +39,7 @@ type Finder struct {
 	step        grid
 	lead        Row
 	leadIsNamed bool
-	// recent has the last three values, the latest first.
-	recent [3]float64
+	series series
 	// The first two readings have no totals, with and without the lead, and are never dropped.
 	readings, forks []reading
 }
@@ -69,7 +68,7 @@ func (f *Finder) Add(row Row, isNamed func() bool) {
 		}
 	}
 	f.seen = f.seen.plus(own)
-	f.recent = [3]float64{row.Value, f.recent[0], f.recent[1]}
+	f.series.add(row.Value)
 	if len(f.forks) > 0 {
 		f.keepLikeliest()
 	}
@@ -80,8 +79,11 @@ func (f *Finder) fork(r *reading, level int, row Row, unit float64, isNamed bool
 	own, run := tallyOf(row), f.seen.minus(r.before[level])
 	m := marks{row.HasGap && f.seen.gaps == r.totals.gaps, isNamed}
 	chance := odds(row.Value, run, unit, m)
+	if run.cancels() && run.rows < f.seen.rows-r.totals.rows {
+		chance /= run.terms // A sum that wanders can meet a value at any row.
+	}
 	repeatsTotal := r.last != nil && r.last.seen == f.seen.rows && r.last.terms == run.terms
-	if repeatsTotal || m == (marks{}) && f.continuesSeries(row.Value, run) {
+	if repeatsTotal {
 		chance = min(chance, m.repeatOdds())
 	}
 	next := *r
@@ -95,14 +97,6 @@ func (f *Finder) fork(r *reading, level int, row Row, unit float64, isNamed bool
 		}
 	}
 	f.forks = append(f.forks, next)
-}
-
-// continuesSeries knows doubling and Fibonacci's numbers, in which every value is a sum.
-func (f *Finder) continuesSeries(value float64, run tally) bool {
-	if run.rows == 2 {
-		return f.recent[0] == f.recent[1]+f.recent[2]
-	}
-	return value == 2*f.recent[0] && f.recent[0] == 2*f.recent[1]
 }
 
 // margin is by how much the odds exceed those needed, as a logarithm.
@@ -138,6 +132,9 @@ type Finding struct {
 
 // Result returns nil unless some reading accounts for all values.
 func (f *Finder) Result() *Finding {
+	if 2*slices.Max(f.series.counts[:]) > f.seen.rows {
+		return nil
+	}
 	var best *reading
 	for _, r := range f.readings {
 		isClosed := r.last != nil && r.last.seen == f.seen.rows
@@ -168,16 +165,22 @@ func (f *Finder) confirmLead(r *reading) bool {
 	if data.rows == 0 || !isNear(f.lead.Value, data.sum, data.terms, unit) {
 		return false
 	}
-	m := marks{f.lead.HasGap && data.gaps == 0, f.leadIsNamed}
-	halves := f.recent[2] == 2*f.recent[1] && math.Abs(f.recent[1]) <= 2*math.Abs(f.recent[0]) && f.isHalving()
-	if m != (marks{}) || !halves {
-		r.logOdds += math.Log(odds(f.lead.Value, data, unit, m))
-	}
+	r.logOdds += math.Log(odds(f.lead.Value, data, unit, marks{f.lead.HasGap && data.gaps == 0, f.leadIsNamed}))
 	return true
 }
 
-// isHalving reports whether the squares are those of the lead, its half, its quarter and so on.
-func (f *Finder) isHalving() bool {
-	const ofSeries = 4.0 / 3
-	return math.Abs(f.seen.squares/(f.lead.Value*f.lead.Value)-ofSeries) < 0.01
+// A series counts the values that follow from the two before by doubling, by halving, or as
+// Fibonacci's numbers do in either direction. Sums abound in those, and mean nothing.
+type series struct {
+	last, beforeLast float64
+	counts           [4]float64
+}
+
+func (s *series) add(value float64) {
+	for rule, next := range [...]float64{2 * s.last, s.last / 2, s.beforeLast + s.last, s.beforeLast - s.last} {
+		if value == next && value != 0 && s.last != 0 && s.beforeLast != 0 {
+			s.counts[rule]++
+		}
+	}
+	s.last, s.beforeLast = value, s.last
 }

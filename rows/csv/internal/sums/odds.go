@@ -42,6 +42,12 @@ func (t tally) minus(o tally) tally {
 	return tally{t.sum - o.sum, t.size - o.size, max(t.squares-o.squares, 0), t.rows - o.rows, t.terms - o.terms, t.gaps - o.gaps}
 }
 
+// cancels reports whether the signs are so mixed that the sum is no larger than chance makes it.
+func (t tally) cancels() bool {
+	sum := math.Abs(t.sum)
+	return t.terms > 1 && sum < 0.95*t.size && sum*sum < 4*t.squares
+}
+
 // A grid is the step of which all values so far are multiples, in millionths. On it, 100, 200, 300
 // is as likely as 1, 2, 3.
 type grid int64
@@ -64,10 +70,10 @@ func (g grid) unit(size float64) float64 {
 	return max(float64(g)/gridSteps, size*floatNoise, math.SmallestNonzeroFloat64)
 }
 
-// isNear allows three standard deviations of what rounding each term to the unit does to a sum.
+// isNear allows four standard deviations of what rounding each term to the unit does to a sum.
 func isNear(value, sum, terms, unit float64) bool {
 	miss := (value - sum) / unit
-	return miss*miss <= 0.75*(terms+1) && (terms > 1 || miss*miss < 0.25)
+	return miss*miss <= 4*(terms+1)/3 && math.Abs(miss) < terms/2+0.01
 }
 
 // These multiply the odds.
@@ -91,8 +97,8 @@ func odds(value float64, run tally, unit float64, m marks) float64 {
 	length := math.Sqrt(run.squares)
 	// What the largest term leaves of the sum: a value that only repeats that term shows nothing.
 	result := (run.size - length) / unit * run.terms
-	if sum := math.Abs(run.sum); sum < 0.95*run.size && sum < 2*length {
-		result = length / unit * cancellingOdds / run.terms
+	if run.cancels() {
+		result = length / unit * cancellingOdds
 	}
 	result /= 1 + 2*math.Round(math.Abs(value-run.sum)/unit)
 	if m.hasGap {
