@@ -3,12 +3,15 @@ package cli_test
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"example.com/strata/internal/cli/clitest"
+	"example.com/strata/internal/command/sample"
 	"example.com/strata/internal/command/stats"
 	"example.com/strata/internal/testkit"
+	"example.com/strata/rows"
 )
 
 func runStats(t *testing.T, args ...string) testkit.Result {
@@ -70,6 +73,8 @@ func TestTheAdviceOfARefusalGivesTheRightResult(t *testing.T) {
 		"total above a note":    {"g,v\n" + six + "Total,81\nSource: own count,\n", "", "line 8 looks like a total", 6, 81},
 		"total above bad rows":  {"g,v\n" + six + "Kaikki,81\n\nSource: \"own\nSee a, b, c\n", "", "line 8 looks like a total", 6, 81},
 		"total that is too big": {"g,v\n" + six + "Total,97\n", "", "line 8 looks like a total", 6, 81},
+		"total of a total":      {"g,v\n" + six + "Kaikki,81\nTotal,162\n", "", "line 9 looks like a total", 6, 81},
+		"dashes for units":      {"g,v\n,-\na,3\nb,5\nb,7\n", "", "line 2: it has words", 3, 15},
 		"subtotals":             {subtotals, "", "lines 5, 9 and 10 look like subtotals", 6, 81},
 		"subtotals, no footer":  {subtotals, "-skip-footer 1", "lines 5 and 9 look like subtotals", 6, 81},
 		"stray quotes":          {"g\tv\tnote\na\t1\tok\na\t2\t\"open ended\nb\t4\tplain\nb\t8\tpipe 12\"\nb\t16\tok\n", "", "line 3: two quotes join 3 lines", 5, 31},
@@ -140,6 +145,7 @@ func TestRefusalsNameTheCauseAndNoOther(t *testing.T) {
 		"two locales, other order": {[]string{english, "g;v\na;1.234\na;3.456\n"}, `"1.234"`, "mixes"},
 		"two files with commas":    {[]string{english, "g,v\na,950\na,1.200\n"}, `"1.200"`, "mixes"},
 		"one text cell":            {[]string{"g,v\na,9\na,100\na,-\nb,25\n"}, `"-" is not a number; if it marks a missing value, name it with -na`, "units"},
+		"word in the first row":    {[]string{"g,v\na,about 9\na,100\nb,25\n"}, `"about 9" is not a number`, "units"},
 		"out of range":             {[]string{"g,v\na,1e309\nb,1\nb,2\n"}, "out of range", "-na"},
 		"two currencies":           {[]string{"g,v\na,5 EUR\nb,5 CHF\n"}, "mixes currencies", "-na"},
 		"unrelated name":           {[]string{"g,price\na,1\n"}, `no column "v"`, "did you mean"},
@@ -156,6 +162,43 @@ func TestRefusalsNameTheCauseAndNoOther(t *testing.T) {
 				t.Errorf("%s names %s", result.Notes, c.wrong)
 			}
 		})
+	}
+}
+
+func TestSubtotalsThatDoNotAddUpAreNotLeftIn(t *testing.T) {
+	path := testkit.File(t, "in.csv", strings.Replace(subtotals, "a,x,12", "a,x,NA", 1))
+	runStats(t, path, "-totals", "skip").Refused(t, 1, "line 9 looks like a subtotal", "-skip-lines")
+	expect(t, runStats(t, path, "-totals", "skip", "-skip-lines", "5,9"), 6, 69)
+}
+
+func TestColumnsThatOnlyLookLikeNumbersAreNotTakenForThem(t *testing.T) {
+	for cells, want := range map[string]string{
+		"9 100 - 25":                     `text: "-" (the input, line 4) is not a number`,
+		"3.1 3.10 3.10 3.9":              `"3.1" and "3.10" are one value`,
+		"+4900000000001 +04900000000001": "text",
+		"18 40 65-":                      "text",
+		"RM101 RM102":                    "text",
+		"950 1.200":                      "looks like thousands",
+	} {
+		source, err := rows.Read(t.Context(), strings.NewReader("g,v\na,"+strings.ReplaceAll(cells, " ", "\na,")), rows.Options{})
+		testkit.Check(t, err)
+		report, err := rows.Scan(t.Context(), source, rows.Query{Infer: func(string) bool { return true }})
+		source.Close()
+		testkit.Check(t, err)
+		kind := report.Types[1]
+		testkit.Contains(t, kind.Type.String()+": "+kind.Stray+kind.Merges, want)
+	}
+}
+
+func TestSampleReadsADialectInBothPasses(t *testing.T) {
+	path := testkit.File(t, "in.csv", "g,note,v\nplace,,kg\na,\"say \\\"hi\\\"\",1201\nb, \"x, y\",3407\nb,z,5113\nall,,9721\n")
+	result := clitest.Run(t, sample.Command(), `-keys g -aggr v -M 3 -escape \ -skip-lines 2 -totals skip`, path).OK(t)
+	var notes []string
+	for _, record := range testkit.Records(t, result.Out) {
+		notes = append(notes, record["note"])
+	}
+	if slices.Sort(notes); !slices.Equal(notes, []string{`say "hi"`, "x, y", "z"}) {
+		t.Errorf("got %q", result.Out)
 	}
 }
 

@@ -178,6 +178,17 @@ func TestAnUnnamedLastColumnIsKeptOnlyIfItIsUsed(t *testing.T) {
 	}
 }
 
+func TestAFirstRowWithWordsIsDataIfTheOptionsSaySo(t *testing.T) {
+	const text = "g,code\na,X\nb,1\nc,2\n"
+	_, err := read(t, text, table.Options{})
+	testkit.Fails(t, err, "line 2", "units")
+	for _, options := range []table.Options{{SkipLines: []table.LineRange{}}, {Rules: table.Rules{Types: map[string]value.Type{"Code": value.TextType}}}} {
+		if got, err := read(t, text, options); len(got) != 3 {
+			t.Errorf("%+v: got %q, %v", options, got, err)
+		}
+	}
+}
+
 func TestEncodingsByTheNamesThatPeopleUse(t *testing.T) {
 	for name, c := range map[string][2]string{
 		"cp932": {"\x93\x8c", "東"}, "Shift-JIS": {"\x93\x8c", "東"}, "euc_jp": {"\xc5\xec", "東"}, "CP936": {"\xb6\xab", "东"},

@@ -71,7 +71,7 @@ func readCSVHead(text []byte, options table.Options) (*csvHead, error) {
 	if err := head.fitLastField(l, first, options); err != nil {
 		return nil, err
 	}
-	if first > 0 {
+	if hasOnlyData := options.SkipLines != nil && len(options.SkipLines) == 0; first > 0 && !hasOnlyData {
 		count := l.countUnitRows(l.records[first:], head.columns, l.records[first-1].cells)
 		for _, r := range l.records[first:][:count] {
 			head.units = append(head.units, [2]int{skipped + r.start, skipped + r.end})

@@ -22,6 +22,9 @@ func hintFrom(records [][]string, delimiter byte) table.DecimalHint {
 	for column := 0; len(records) > 0 && column < len(records[0]); column++ {
 		var marks []byte
 		for _, record := range records {
+			if isDigits(cell(record, column)) {
+				continue
+			}
 			text := []byte(cell(record, column))
 			if reading, ok := number.Parse(text, '.'); ok {
 				marks = append(marks, reading.Mark)

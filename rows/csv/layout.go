@@ -141,7 +141,20 @@ func (l *layout) profileBody() {
 	}
 }
 
+// isDigits spares most cells the full parser.
+func isDigits(text string) bool {
+	for i := range len(text) {
+		if text[i]-'0' > 9 {
+			return false
+		}
+	}
+	return text != ""
+}
+
 func isNumber(text string) bool {
+	if isDigits(text) {
+		return true
+	}
 	_, ok := number.Parse([]byte(text), '.')
 	return ok
 }

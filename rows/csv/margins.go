@@ -61,17 +61,20 @@ func (l *layout) mayHaveRowNames(first int) bool {
 }
 
 // countUnitRows returns how many of the records below the header have units or more names.
-func (l *layout) countUnitRows(body []record, columns []string, header []string) int {
+func (l *layout) countUnitRows(body []record, columns, header []string) int {
 	const mostRows = 3
 	count := 0
 	for count < min(mostRows, len(body)-1) && l.looksLikeUnits(body[count], columns) && !slices.Equal(body[count].cells, header) {
 		count++
 	}
-	// Words that come again are values, or mark missing ones.
+	if count == 0 {
+		return 0
+	}
+	// Words that come again are keys and values, or mark missing ones.
 	for _, r := range body[count:] {
 		for column, numeric := range l.numeric {
 			text := cell(r.cells, column)
-			if numeric && l.isWord(text) && slices.ContainsFunc(body[:count], func(units record) bool { return units.cells[column] == text }) {
+			if text != "" && (!numeric || l.isWord(text)) && slices.ContainsFunc(body[:count], func(units record) bool { return units.cells[column] == text }) {
 				return 0
 			}
 		}
@@ -83,6 +86,10 @@ func (l *layout) countUnitRows(body []record, columns []string, header []string)
 func (l *layout) looksLikeUnits(r record, columns []string) bool {
 	if len(r.cells) != l.width || r.flawed || l.hasNumbers(r) {
 		return false
+	}
+	// A dash stands for no unit, and a line of dashes underlines the header.
+	if strings.Trim(strings.Join(r.cells, ""), "-–—=") == "" {
+		return slices.ContainsFunc(r.cells, func(text string) bool { return !l.rules.IsMissing([]byte(text)) }) && slices.Contains(l.numeric, true)
 	}
 	for column, numeric := range l.numeric {
 		if numeric && l.isWord(r.cells[column]) && !l.isGivenType(cell(columns, column)) {

@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"bytes"
 	"math"
 	"slices"
 
@@ -104,11 +103,12 @@ func (s *survey) suspects(rows []int) []numberField {
 		return nil
 	}
 	var filled, large, closing []numberField
+	present := make([]sums.Row, 0, len(rows))
 	for i, column := range s.columns {
 		if math.IsNaN(s.values[i][rows[0]]) {
 			continue
 		}
-		var present []sums.Row
+		present = present[:0]
 		for _, row := range rows {
 			if !math.IsNaN(s.values[i][row]) {
 				present = append(present, s.rowAt(i, row))
@@ -222,12 +222,15 @@ func isOtherProof(a, b []sums.Row) bool {
 // likelyMark reads 1.200 as thousands unless a cell proves otherwise: beside whole numbers it is,
 // and without any, sums agree either way.
 func likelyMark(cells []string, given string) byte {
+	if given != "" {
+		return given[0]
+	}
 	mark := byte('.')
 	for _, text := range cells {
-		reading, ok := number.Parse(bytes.TrimSpace([]byte(text)), '.')
-		switch {
-		case given != "":
-			return given[0]
+		if isDigits(text) {
+			continue
+		}
+		switch reading, ok := number.Parse([]byte(text), '.'); {
 		case ok && reading.Mark != 0:
 			return reading.Mark
 		case ok && reading.Open != 0:

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,35 +35,79 @@ func settleTotals(f *lines.File, head *csvHead, options table.Options) error {
 	case options.Totals != table.SkipTotals:
 		return found.refusal(f, head)
 	}
-	omitted := make([]lines.Omission, len(found.rows))
-	for i, row := range found.rows {
+	all := &totalRows{}
+	for round := 1; found != nil; round++ {
+		found.omit(f)
+		all.rows = append(all.rows, found.rows...)
+		if round == mostRounds {
+			break
+		}
+		// One total may hide another, which it counted as data or did not add up to.
+		addsUp := found.field >= 0
+		if found, err = findTotals(f, head); err != nil {
+			return err
+		}
+		if found == nil && !addsUp {
+			err = refuseNamedEnd(f, head)
+		}
+	}
+	slices.SortFunc(all.rows, func(a, b sums.Row) int { return cmp.Compare(a.Begin, b.Begin) })
+	f.Form += ", without the totals on " + all.describeLines(f)
+	return err
+}
+
+// mostRounds bounds how often a file is searched.
+const mostRounds = 4
+
+func (t *totalRows) omit(f *lines.File) {
+	omitted := make([]lines.Omission, len(t.rows))
+	for i, row := range t.rows {
 		omitted[i] = lines.Omission{Begin: row.Begin, End: row.End}
 	}
 	f.Omit(omitted...)
-	f.Form += ", without the totals on " + found.describeLines(f)
-	if found.isAboveNotes {
-		f.End = min(f.End, found.rows[len(found.rows)-1].End)
+	if t.isAboveNotes {
+		f.End = min(f.End, t.rows[len(t.rows)-1].End)
 	}
-	return nil
+}
+
+// refuseNamedEnd keeps subtotals that do not add up from passing as data once their total is gone.
+func refuseNamedEnd(f *lines.File, head *csvHead) error {
+	s, tail, err := surveyTail(f, head)
+	if err != nil || len(tail) == 0 || !s.isNamed(tail[0]) {
+		return err
+	}
+	text, _ := s.Raw(tail[0])
+	return fault.New(fault.SkipLines, "%s looks like a subtotal, but the rows do not add up, so others like it cannot be found: %s",
+		f.Describe(s.rowAt(0, tail[0]).Begin), fault.Excerpt(text))
+}
+
+// edgeBytes is how much is looked at, at the top and at the end.
+func (h *csvHead) edgeBytes() int64 { return int64(h.bodyBytes) + 4<<10 }
+
+// surveyTail returns a survey that has loaded the file's end, and its rows with numbers, the last first.
+func surveyTail(f *lines.File, head *csvHead) (*survey, []int, error) {
+	s := &survey{walker: newWalker(f, head.dialect, len(head.columns)), head: head, columns: head.numbers}
+	if err := s.loadTail(head.edgeBytes()); err != nil {
+		return nil, nil, err
+	}
+	s.parse()
+	return s, s.numbered(true), nil
 }
 
 func findTotals(f *lines.File, head *csvHead) (found *totalRows, err error) {
-	s := &survey{walker: newWalker(f, head.dialect, len(head.columns)), head: head, columns: head.numbers}
-	edgeBytes := int64(head.bodyBytes) + 4<<10
-	if err := s.loadTail(edgeBytes); err != nil {
+	s, tail, err := surveyTail(f, head)
+	if err != nil {
 		return nil, err
 	}
-	s.parse()
 	var last sums.Row
-	tail := s.numbered(true)
 	if len(tail) > 0 {
 		last = s.rowAt(0, tail[0])
 	}
 	isLabelled := len(tail) > 0 && s.isLabelledTotal(tail[0])
 	mayLead := true
-	if f.End-f.Begin > edgeBytes {
+	if f.End-f.Begin > head.edgeBytes() {
 		atEnd := s.suspects(tail)
-		if _, _, err := s.load(f.Begin, edgeBytes); err != nil {
+		if _, _, err := s.load(f.Begin, head.edgeBytes()); err != nil {
 			return nil, err
 		}
 		s.parse()
@@ -171,8 +216,9 @@ func hasTotalWord(row []byte) bool {
 // profileForTotals notes which columns of the records can add up, and which label the rows.
 func (h *csvHead) profileForTotals(l *layout, body []record, text []byte) {
 	const mostLabels, rowsToJudgeWords = 8, 20
+	cells := make([]string, 0, len(body))
 	for field := range min(l.width, len(h.columns)) {
-		var cells []string
+		cells = cells[:0]
 		for _, r := range body {
 			if text := cell(r.cells, field); text != "" {
 				cells = append(cells, text)

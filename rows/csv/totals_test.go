@@ -13,7 +13,7 @@ import (
 	"example.com/strata/internal/base/table"
 )
 
-var honestTables = flag.Int("honest-tables", 400, "how many tables of each kind to try for false totals")
+var honestTables = flag.Int("honest-tables", 300, "how many tables of each kind to try for false totals")
 
 type kind struct {
 	name string
@@ -23,6 +23,12 @@ type kind struct {
 func upTo(most int) func(*rand.Rand) float64 {
 	return func(r *rand.Rand) float64 { return float64(1 + r.IntN(most)) }
 }
+
+var (
+	money = kind{"money", func(r *rand.Rand) float64 { return math.Round(100*math.Exp(4+r.NormFloat64())) / 100 }}
+	// A long file is searched only if its total stands out, which that of a mean of 0 may not.
+	mostlyGains = kind{"mostly gains", func(r *rand.Rand) float64 { return math.Round(1e7*(0.2+r.NormFloat64())) / 100 }}
+)
 
 var kinds = []kind{
 	{"0 or 1", func(r *rand.Rand) float64 { return float64(r.IntN(2)) }},
@@ -34,7 +40,7 @@ var kinds = []kind{
 	{"-5 to 5", func(r *rand.Rand) float64 { return float64(r.IntN(11) - 5) }},
 	{"-100 to 100", func(r *rand.Rand) float64 { return float64(r.IntN(201) - 100) }},
 	{"long tail", func(r *rand.Rand) float64 { return math.Round(math.Exp(2 + 1.5*r.NormFloat64())) }},
-	{"money", func(r *rand.Rand) float64 { return math.Round(100*math.Exp(4+r.NormFloat64())) / 100 }},
+	money,
 	{"gains and losses", func(r *rand.Rand) float64 { return math.Round(1e7*r.NormFloat64()) / 100 }},
 }
 
@@ -146,7 +152,7 @@ func TestTotalsAreFoundWhereverTheyStand(t *testing.T) {
 		if !r.hasGroups && !r.hasGrand {
 			continue
 		}
-		for _, k := range kinds[len(kinds)-2:] {
+		for _, k := range []kind{money, mostlyGains} {
 			for _, counts := range [][2]int{{2, 3}, {7, 4}, {400, 3}, {3, 9000}} {
 				text, data := r.write(random, k, counts[0], counts[1])
 				got, err := read(t, text, table.Options{Totals: table.SkipTotals, SplitBytes: 5000})

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+	"strings"
 )
 
 // A Row is one record of the scanned text.
@@ -130,9 +131,12 @@ func AppendUnquoted(dst, field []byte) []byte {
 // Fields returns the row's fields as text.
 func (s *Scanner) Fields(row Row) []string {
 	fields := make([]string, len(row.Ends))
-	start := row.Start
+	start, whole := row.Start, string(s.data[row.Start:row.End()])
 	for i, end := range row.Ends {
-		fields[i] = string(s.AppendText(nil, s.data[start:end]))
+		fields[i] = whole[start-row.Start : int(end)-row.Start]
+		if s.Escape != 0 || strings.IndexByte(fields[i], '"') >= 0 {
+			fields[i] = string(s.AppendText(nil, s.data[start:end]))
+		}
 		start = int(end) + 1
 	}
 	return fields

@@ -107,3 +107,23 @@ func TestPlainLeavesNewEvidenceToParse(t *testing.T) {
 		}
 	})
 }
+
+// FuzzAffixes holds that a currency and each way to write a minus change nothing but the sign.
+func FuzzAffixes(f *testing.F) {
+	f.Add("1.234,50", uint8(0))
+	f.Add("US$ -", uint8(3))
+	f.Fuzz(func(t *testing.T, text string, nth uint8) {
+		bare, ok := Parse([]byte(text), '.')
+		if !ok || strings.Trim(text, "0123456789.,") != "" || !isDigit(text[len(text)-1]) {
+			return
+		}
+		names := strings.Fields(abbreviations)
+		name := names[int(nth)%len(names)]
+		for _, form := range []string{"-%[2]s %[1]s", "%[2]s (%[1]s)", "%[1]s- %[2]s", "%[1]s %[2]s-", "(%[1]s %[2]s)"} {
+			written := fmt.Sprintf(form, text, name)
+			if got, ok := Parse([]byte(written), '.'); !ok || got != (Reading{-bare.Value, bare.Mark, bare.Open, name}) {
+				t.Fatalf("%q: got %+v, %v", written, got, ok)
+			}
+		}
+	})
+}

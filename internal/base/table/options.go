@@ -39,7 +39,8 @@ type Options struct {
 	// SkipFooter is the number of lines to leave out at the end of CSV, blank ones aside. If it is
 	// 0 and Totals is not set, totals are kept.
 	SkipFooter *int
-	// SkipLines are lines of each CSV file to leave out.
+	// SkipLines are lines of each CSV file to leave out. If it is empty but not nil, no row is
+	// taken for one of units either.
 	SkipLines []LineRange
 	// Totals says what becomes of the rows of CSV that add up others. By default they are refused.
 	Totals Totals

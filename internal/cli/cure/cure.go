@@ -12,7 +12,7 @@ var advice = map[fault.Cure]string{
 	fault.Header:       "; use -header-exists 0 if there is no header, or -header-exists 1 if that is it",
 	fault.SkipRows:     "; if that is not the header, give the number of lines above it with -skip-rows",
 	fault.SkipLines:    "; leave it out by giving its line to -skip-lines",
-	fault.Units:        "; leave it out by giving its line to -skip-lines, or name words that mark missing values with -na",
+	fault.Units:        "; leave it out by giving its line to -skip-lines; if it is data, name its words with -na, or use -type COLUMN=text",
 	fault.Totals:       "; leave such rows out with -totals skip, or read them as data with -totals keep",
 	fault.RowNames:     "; use -row-names 1 if each row starts with a name, as R writes, or -row-names 0 if the extra field is the last",
 	fault.NoQuote:      "; if quotes are plain text in this input, use -quote none",

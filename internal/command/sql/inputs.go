@@ -140,7 +140,8 @@ func (in input) addSample(job *cli.Job, engine *sqlengine.Engine) error {
 }
 
 func (in input) openSampleFile(job *cli.Job) (rows.Source, []byte, error) {
-	options := rows.Options{Delimiter: ',', SkipRows: new(0), SkipFooter: new(0), Rules: rows.Rules{MaxRowBytes: in.options.MaxRowBytes, MaxColumns: in.options.MaxColumns}}
+	options := rows.Options{Delimiter: ',', SkipRows: new(0), SkipLines: []rows.LineRange{}, Totals: rows.KeepTotals}
+	options.MaxRowBytes, options.MaxColumns = in.options.MaxRowBytes, in.options.MaxColumns
 	files, err := job.OpenFiles([]string{in.place}, options)
 	if err != nil {
 		return nil, nil, err

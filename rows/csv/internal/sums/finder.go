@@ -39,7 +39,7 @@ type Finder struct {
 	step        grid
 	lead        Row
 	leadIsNamed bool
-	series series
+	series      series
 	// The first two readings have no totals, with and without the lead, and are never dropped.
 	readings, forks []reading
 }

@@ -81,7 +81,7 @@ const (
 	gapOdds  = 100
 	nameOdds = 30_000
 	// A group of one row, or of zeros, shows nothing by its sum.
-	repeatOdds, markedRepeatOdds = 2, 8
+	repeatOdds, markedRepeatOdds = 2, 5
 	// Where terms cancel, the sum is of the size of any value, and chance meets it more often.
 	cancellingOdds = 0.003
 )
@@ -141,6 +141,9 @@ func EndsGroup(rows []Row) bool {
 		if isNear(rows[0].Value, run.sum, run.terms, unit) && (hasGap || odds(rows[0].Value, run, unit, marks{}) >= worthALook) {
 			return true
 		}
+		if run.sum == run.size && run.sum > 2*math.Abs(rows[0].Value) {
+			break
+		}
 	}
 	return false
 }
@@ -150,9 +153,11 @@ func EndsGroup(rows []Row) bool {
 func StandsOut(rows []Row) bool {
 	var rest tally
 	largest := 0.0
-	for _, row := range rows[1:] {
+	for i, row := range rows[1:] {
 		rest = rest.plus(tallyOf(row))
-		largest = max(largest, math.Abs(row.Value))
+		if i >= levels-1 { // The nearest rows may be subtotals, and as large.
+			largest = max(largest, math.Abs(row.Value))
+		}
 	}
 	size := math.Abs(rows[0].Value)
 	if math.Abs(rest.sum) < 0.95*rest.size {
