@@ -2,7 +2,11 @@ package strata_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"testing"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/cli/clitest"
@@ -13,6 +17,7 @@ import (
 	"example.com/strata/internal/command/stats"
 	"example.com/strata/internal/kafkatest"
 	"example.com/strata/internal/testkit"
+	"example.com/strata/internal/testkit/typed"
 	"example.com/strata/internal/testkit/typedtable"
 )
 
@@ -79,4 +84,19 @@ func TestLoadingTheSameRowsWithOtherTypesIsNotPassedOver(t *testing.T) {
 	clitest.Run(t, csvload.Command(), j.load+"-type zip=text -replace", path).OK(t, "Loaded 1 row")
 	clitest.Run(t, csvload.Command(), j.load+"-type zip=text", path).OK(t, "nothing was written")
 	testkit.Contains(t, drawn("jsonl"), `"zip":"10115"`)
+}
+
+func TestRandomTypesSurviveTopicsAsValuesAndAsKeys(t *testing.T) {
+	typed.ForSeeds(t, 25, func(t *testing.T, random *rand.Rand) {
+		const rows, spec, budget = 60, " -keys c0 -aggr id ", " -M 100% -seed 1 -format arrow "
+		ids, more := typedtable.New(t, 0, rows), typed.RandomTable(t, random, 8, rows)
+		schema := arrow.NewSchema(append(more.Schema().Fields(), ids.Schema().Field(0)), nil)
+		path := typedtable.Table{Record: array.NewRecord(schema, append(more.Columns(), ids.Column(0)), rows)}.WriteParquet(t)
+		j := newJobs(kafkatest.NewFake(t))
+		clitest.Run(t, csvload.Command(), j.load, path).OK(t)
+		clitest.Run(t, pass1.Command(), j.first+spec).OK(t)
+		if clitest.Run(t, pass2.Command(), j.second+budget).OK(t).Out != clitest.Run(t, sample.Command(), spec+budget, path).OK(t).Out {
+			t.Errorf("the samples differ for %v", schema)
+		}
+	})
 }
