@@ -1,137 +1,190 @@
 package stats
 
 import (
-	"cmp"
+	"iter"
 	"math"
 	"slices"
 )
 
-// A domain is the observations of one estimate, by stratum and rank.
-type domain struct {
-	*Sample
-	statistic    Statistic
-	observations []Observation
-	weight       float64
-	value        float64
+// A match is a sample row that has a value, belongs to a group and passes a filter.
+type match struct {
+	place, stratum int32
+	weight, value  float64
 }
 
-func (s *Sample) newDomain(statistic Statistic, observations []Observation) *domain {
-	d := &domain{Sample: s, statistic: statistic}
-	d.observations = slices.DeleteFunc(slices.Clone(observations), func(o Observation) bool { return math.IsNaN(o.Value) })
-	slices.SortFunc(d.observations, func(a, b Observation) int {
-		return cmp.Or(cmp.Compare(s.rows[a.Row].Stratum, s.rows[b.Row].Stratum), cmp.Compare(s.rank[a.Row], s.rank[b.Row]), cmp.Compare(a.Row, b.Row))
-	})
-	var total, origin float64
-	if statistic == Mean && len(d.observations) > 0 {
-		origin = d.observations[0].Value // so that equal values give exactly that mean
+// A domain is the matches of one estimate, in the sample's order.
+type domain struct {
+	*Sample
+	statistic Statistic
+	matches   []match
+	// unit is what all values are divided by, so that neither sums nor powers overflow.
+	unit float64
+	// weight estimates the number of rows, and value the statistic.
+	weight, value float64
+}
+
+// newDomain takes a unit that also suits the given magnitude.
+func (s *Sample) newDomain(statistic Statistic, observations []Observation, magnitude float64) *domain {
+	d := &domain{Sample: s, statistic: statistic, matches: make([]match, 0, len(observations))}
+	for _, o := range observations {
+		if math.IsNaN(o.Value) {
+			continue
+		}
+		if statistic == Count {
+			o.Value = 1
+		}
+		row := &s.rows[o.Row]
+		d.matches = append(d.matches, match{s.place[o.Row], int32(row.Stratum), row.Weight, o.Value})
+		magnitude = max(magnitude, math.Abs(o.Value))
 	}
-	d.eachStratum(func(stratum int, observations []Observation) {
-		weight := 0.0
-		for _, o := range observations {
-			weight += s.rows[o.Row].Weight
-			total += s.rows[o.Row].Weight * (o.Value - origin)
-		}
-		if rows := float64(s.populations[stratum].Rows); math.Abs(weight-rows) < 1e-9*rows {
-			weight = rows
-		}
-		d.weight += weight
-	})
-	switch {
-	case statistic == Count:
-		d.value = d.weight
-	case len(d.observations) == 0:
-		d.value = math.NaN()
-	case statistic == Sum:
-		d.value = total
-	default:
-		d.value = origin + total/d.weight
+	slices.SortFunc(d.matches, func(a, b match) int { return int(a.place - b.place) })
+	d.unit = unitFor(magnitude)
+	for i := range d.matches {
+		d.matches[i].value /= d.unit
+	}
+	d.weight = d.totalWeight()
+	d.value = d.weighted()
+	if math.IsInf(magnitude, 0) {
+		d.value = magnitude
 	}
 	return d
 }
 
-func (d *domain) eachStratum(visit func(stratum int, observations []Observation)) {
-	for rest := d.observations; len(rest) > 0; {
-		stratum, count := d.rows[rest[0].Row].Stratum, 1
-		for count < len(rest) && d.rows[rest[count].Row].Stratum == stratum {
-			count++
+func (d *domain) totalWeight() (total float64) {
+	for stratum, matches := range d.byStratum() {
+		weight := weightOf(matches)
+		if rows := float64(d.populations[stratum].Rows); math.Abs(weight-rows) < 1e-9*rows {
+			weight = rows
 		}
-		visit(stratum, rest[:count])
-		rest = rest[count:]
+		total += weight
+	}
+	return total
+}
+
+func weightOf(matches []match) (weight float64) {
+	for _, m := range matches {
+		weight += m.weight
+	}
+	return weight
+}
+
+func (d *domain) weighted() float64 {
+	if d.statistic == Count {
+		return d.weight / d.unit
+	}
+	if len(d.matches) == 0 {
+		return math.NaN()
+	}
+	var total, origin float64
+	if d.statistic == Mean {
+		origin = d.matches[0].value // Equal values then give exactly that mean.
+	}
+	for _, m := range d.matches {
+		total += m.weight * (m.value - origin)
+	}
+	if d.statistic == Sum {
+		return total
+	}
+	return origin + total/d.weight
+}
+
+func (d *domain) byStratum() iter.Seq2[int, []match] {
+	return func(yield func(int, []match) bool) {
+		for rest := d.matches; len(rest) > 0; {
+			count := 1
+			for count < len(rest) && rest[count].stratum == rest[0].stratum {
+				count++
+			}
+			if !yield(int(rest[0].stratum), rest[:count]) {
+				return
+			}
+			rest = rest[count:]
+		}
 	}
 }
 
 // influence returns how much one row of the population with the value x moves the estimate.
 func (d *domain) influence(x float64) float64 {
-	switch d.statistic {
-	case Count:
-		return 1
-	case Mean:
+	if d.statistic == Mean {
 		return (x - d.value) / d.weight
 	}
 	return x
 }
 
-func (d *domain) unknown() Estimate {
-	return Estimate{d.value, math.NaN(), math.NaN(), math.NaN(), len(d.observations)}
+// uncertain drops a stratum's matches that were certain to be drawn, and so add no error.
+func uncertain(matches []match) []match {
+	for len(matches) > 0 && matches[0].weight == 1 {
+		matches = matches[1:]
+	}
+	return matches
 }
 
-// uncertain drops a stratum's observations that were certain to be drawn, and so add no error.
-func (d *domain) uncertain(observations []Observation) []Observation {
-	for len(observations) > 0 && d.rank[observations[0].Row] < 0 {
-		observations = observations[1:]
+// variance is the linearised variance of stratified sampling.
+func (d *domain) variance() (variance float64) {
+	for stratum, matches := range d.byStratum() {
+		switch matches = uncertain(matches); {
+		case len(matches) == 0:
+		case d.strata[stratum].uncertain() == 1:
+			// One row shows no spread. Its own square is the most that the variance can be, on average.
+			variance += square(d.contribution(matches[0]))
+		case d.draw == Plain || d.populations[stratum].Bands == nil:
+			variance += d.simpleVariance(stratum, matches)
+		default:
+			variance += d.neighbourVariance(stratum, matches)
+		}
 	}
-	return observations
+	return variance
 }
 
-func (d *domain) stratumVariance(stratum int, observations []Observation) float64 {
-	ranked := int(d.ranked[stratum])
-	if observations = d.uncertain(observations); len(observations) == 0 {
-		return 0
+func square(x float64) float64 { return x * x }
+
+func (d *domain) contribution(m match) float64 {
+	return d.influence(m.value) * math.Sqrt(m.weight*(m.weight-1))
+}
+
+// simpleVariance is that of a simple random sample, in which rows that do not match contribute 0.
+func (d *domain) simpleVariance(stratum int, matches []match) float64 {
+	drawn := float64(d.strata[stratum].uncertain())
+	var sum float64
+	for _, m := range matches {
+		sum += d.contribution(m)
 	}
-	if ranked < 2 {
-		return math.NaN()
+	mean := sum / drawn
+	squares := (drawn - float64(len(matches))) * mean * mean
+	for _, m := range matches {
+		squares += square(d.contribution(m) - mean)
 	}
-	contribution := func(o Observation) float64 {
-		weight := d.rows[o.Row].Weight
-		return d.influence(o.Value) * math.Sqrt(weight*(weight-1))
-	}
-	if d.draw == Plain || d.populations[stratum].Bands == nil {
-		var sum, squares float64
-		for _, o := range observations {
-			sum += contribution(o)
+	return squares * drawn / (drawn - 1)
+}
+
+// neighbourVariance goes by the differences between rows of neighbouring bands, as for a systematic
+// sample. Rows that do not match contribute 0.
+func (d *domain) neighbourVariance(stratum int, matches []match) (variance float64) {
+	first, end := d.strata[stratum].firstUncertain, d.strata[stratum].end
+	// addStep counts the step up to a place. The first and last rows have one neighbour each,
+	// so their steps count half as much again.
+	addStep := func(place int32, step float64) {
+		if place == first || place == end {
+			return
 		}
-		mean := sum / float64(ranked)
-		for _, o := range observations {
-			squares += (contribution(o) - mean) * (contribution(o) - mean)
+		share := 0.5
+		if place == first+1 {
+			share += 0.25
 		}
-		squares += float64(ranked-len(observations)) * mean * mean
-		return squares * float64(ranked) / float64(ranked-1)
-	}
-	// Rows that do not match contribute 0. The first and last rows have one neighbour each,
-	// so their differences count half as much again.
-	variance := 0.0
-	addStep := func(upperRank int, step float64) {
-		if upperRank > 0 && upperRank < ranked {
-			share := 0.5
-			if upperRank == 1 {
-				share += 0.25
-			}
-			if upperRank == ranked-1 {
-				share += 0.25
-			}
-			variance += share * step * step
+		if place == end-1 {
+			share += 0.25
 		}
+		variance += share * step * step
 	}
-	previousRank, previous := -1, 0.0
-	for _, o := range observations {
-		rank := int(d.rank[o.Row])
-		if rank != previousRank+1 {
-			addStep(previousRank+1, previous)
+	next, previous := first, 0.0
+	for _, m := range matches {
+		if m.place != next {
+			addStep(next, previous)
 			previous = 0
 		}
-		addStep(rank, contribution(o)-previous)
-		previousRank, previous = rank, contribution(o)
+		addStep(m.place, d.contribution(m)-previous)
+		next, previous = m.place+1, d.contribution(m)
 	}
-	addStep(previousRank+1, previous)
+	addStep(next, previous)
 	return variance
 }

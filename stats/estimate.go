@@ -1,12 +1,7 @@
 package stats
 
 import (
-	"cmp"
-	"fmt"
 	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // A Statistic is an aggregate that a sample can estimate.
@@ -20,16 +15,26 @@ const (
 )
 
 // An Estimate is a value for the whole population, with a [Confidence] interval.
-// StdErr, Low and High are NaN if the error cannot be estimated, and Value is NaN if the
-// sample has no value to sum or average.
+// Low and High are NaN if no honest interval can be given, and equal only if Value is certain.
+// Value is NaN if the sample has no value to sum or average, and infinite if it overflows.
 type Estimate struct {
 	Value, StdErr, Low, High float64
 	// Rows is the number of sample rows that it rests on.
 	Rows int
+	// LongTail says that there is no interval because the column's tail is too long for so few rows.
+	LongTail bool
 }
 
-// Known reports whether the error could be estimated.
-func (e Estimate) Known() bool { return !math.IsNaN(e.StdErr) }
+// Known reports whether there is an interval.
+func (e Estimate) Known() bool { return !math.IsNaN(e.Low) }
+
+func certain(value float64, rows int) Estimate {
+	return Estimate{Value: value, Low: value, High: value, Rows: rows}
+}
+
+func unknown(value float64, rows int) Estimate {
+	return Estimate{Value: value, StdErr: math.NaN(), Low: math.NaN(), High: math.NaN(), Rows: rows}
+}
 
 // A Column says what is known of the values that are aggregated.
 type Column int
@@ -43,133 +48,119 @@ const (
 	EveryRow
 )
 
-// A Row is one row of a sample.
-type Row struct {
-	// Stratum indexes the sample's populations.
-	Stratum int
-	Weight  float64
-	// Banded is the row's value of the banded column. [Plain] samples may leave it out.
-	Banded float64
-}
-
 // An Observation is the value of a sample row that belongs to a group and passes a filter.
 type Observation struct {
 	Row   int
 	Value float64
 }
 
-// A Sample estimates aggregates of its population. It is safe for concurrent use.
-type Sample struct {
-	draw        Draw
-	populations []Population
-	rows        []Row
-	sizes       []int64
-	// rank orders the rows of a stratum by band; a row that was certain to be drawn has -1.
-	rank   []int32
-	ranked []int32 // for each stratum, how many rows have a rank
+// Exact returns a statistic over whole strata from their summaries alone. Its interval has no width.
+func Exact(statistic Statistic, strata []int, summary func(stratum int) Summary) Estimate {
+	var count, greatest float64
+	for _, stratum := range strata {
+		s := summary(stratum)
+		count += float64(s.Count)
+		greatest = max(greatest, s.MeanAbs)
+	}
+	if statistic == Count {
+		return certain(count, 0)
+	}
+	if count == 0 {
+		return unknown(math.NaN(), 0)
+	}
+	if statistic == Mean && len(strata) == 1 {
+		return certain(summary(strata[0]).Mean, 0)
+	}
+	// In this unit no partial sum overflows, so a mean is right even where the sum is too large.
+	unit := unitFor(greatest)
+	var total compensated
+	for _, stratum := range strata {
+		if s := summary(stratum); math.IsInf(s.Sum, 0) {
+			total.add(s.Mean / unit * float64(s.Count))
+		} else {
+			total.add(s.Sum / unit)
+		}
+	}
+	if statistic == Mean {
+		return certain(total.value()/count*unit, 0)
+	}
+	return certain(total.value()*unit, 0)
 }
 
-// NewSample prepares estimates from rows that were drawn from the populations. For a [Plain]
-// sample that is queried as [OtherColumn], a population needs nothing but Rows.
-func NewSample(draw Draw, populations []Population, rows []Row) (*Sample, error) {
-	s := &Sample{draw, populations, rows, make([]int64, len(populations)), make([]int32, len(rows)), make([]int32, len(populations))}
-	type place struct {
-		stratum, row int32
-		band, tie    uint64
-	}
-	places := make([]place, 0, len(rows))
-	for i, row := range rows {
-		if row.Stratum < 0 || row.Stratum >= len(populations) || !(row.Weight >= 1) {
-			return nil, fmt.Errorf("sample row %d has stratum %d and weight %g", i+1, row.Stratum, row.Weight)
-		}
-		s.sizes[row.Stratum]++
-		if s.rank[i] = -1; row.Weight > 1 {
-			// Within a band the order must be arbitrary: that of the input may follow a filter.
-			p := &populations[row.Stratum]
-			band, tie := BandOf(row.Banded, p.Shift()), scramble(uint64(i))|1<<63
-			if band == MissingBand {
-				band, tie = p.meanBand(), tie&^(1<<63) // where it competed for its place
-			}
-			places = append(places, place{int32(row.Stratum), int32(i), band, tie})
-		}
-	}
-	slices.SortFunc(places, func(a, b place) int {
-		return cmp.Or(cmp.Compare(a.stratum, b.stratum), cmp.Compare(a.band, b.band), cmp.Compare(a.tie, b.tie))
-	})
-	for _, p := range places {
-		s.rank[p.row] = s.ranked[p.stratum]
-		s.ranked[p.stratum]++
-	}
-	for stratum, size := range s.sizes {
-		if size == 0 || size > populations[stratum].Rows {
-			return nil, fmt.Errorf("the sample has %d of the %d rows of stratum %d", size, populations[stratum].Rows, stratum+1)
-		}
-	}
-	return s, nil
+// unitFor returns a power of two near a magnitude. Dividing by it rounds nothing.
+func unitFor(magnitude float64) float64 {
+	_, exponent := math.Frexp(magnitude)
+	return math.Ldexp(1, exponent-1)
 }
 
-func scramble(x uint64) uint64 {
-	x *= 0x9e3779b97f4a7c15
-	return (x ^ x>>29) * 0xbf58476d1ce4e5b9
+// A compensated sum carries what each addition rounds away (Neumaier, 1974).
+type compensated struct{ sum, lost float64 }
+
+func (c *compensated) add(x float64) {
+	sum := c.sum + x
+	if math.Abs(c.sum) >= math.Abs(x) {
+		c.lost += (c.sum - sum) + x
+	} else {
+		c.lost += (x - sum) + c.sum
+	}
+	c.sum = sum
+}
+
+func (c *compensated) value() float64 { return c.sum + c.lost }
+
+// Value estimates a statistic from the rows that match, without an interval.
+func (s *Sample) Value(statistic Statistic, observations []Observation) float64 {
+	d := s.newDomain(statistic, observations, 0)
+	return d.value * d.unit
 }
 
 // Estimate estimates a statistic over the rows of any group and filter, which may cross strata.
 // The observations are the sample's rows that match, each once, in any order.
 //
-// The standard error is the linearised one of stratified sampling. Under [Spread] and [Tail] it
-// is taken from differences between rows of neighbouring bands, as for systematic samples.
-// For [BandedColumn] the interval also allows for extreme values that the bands know of but
-// the matching rows lack, and so is asymmetric.
+// Each call takes time in proportion to the sample. For many groups, and for the narrower
+// intervals that come of knowing more, prepare a [Variable] and its [Scope].
 func (s *Sample) Estimate(statistic Statistic, column Column, observations []Observation) Estimate {
-	d := s.newDomain(statistic, observations)
-	var variance, population, excessWeight float64
-	constant := column == BandedColumn && statistic == Mean
-	d.eachStratum(func(stratum int, observations []Observation) {
-		p := &s.populations[stratum]
-		variance += d.stratumVariance(stratum, observations)
-		population += float64(p.Rows)
-		excessWeight += float64(len(observations)) * (float64(p.Rows)/float64(s.sizes[stratum]) - 1)
-		constant = constant && p.Values.Count > 0 && p.Values.Min == d.value && p.Values.Max == d.value
-	})
-	count := len(d.observations)
-	e := Estimate{Value: d.value, StdErr: math.Sqrt(variance), Rows: count}
-	switch {
-	case count > 0 && (excessWeight == 0 || constant):
-		// The strata seen were taken whole, or have but one value.
-		return Estimate{d.value, 0, d.value, d.value, count}
-	case count == 0 || math.IsNaN(variance) || count < 2 && statistic != Count:
-		return d.unknown()
-	}
-	if statistic == Count {
-		// Wilson's interval, which keeps a width when all rows, or very few, match.
-		step := Z * Z * excessWeight / float64(count)
-		centre, half := d.value+step*(0.5-min(d.value/population, 1)), math.Sqrt(Z*Z*variance+step*step/4)
-		e.Low, e.High = max(centre-half, float64(count)), centre+half
-		return e
-	}
-	var below, above float64
-	if column == BandedColumn {
-		below, above = d.unseenTails()
-	}
-	if variance <= 1e-24*d.value*d.value && below+above == 0 {
-		return d.unknown()
-	}
-	t := distuv.StudentsT{Sigma: 1, Nu: float64(count - 1)}.Quantile((1 + Confidence) / 2)
-	e.Low, e.High = d.value-t*math.Sqrt(variance+below), d.value+t*math.Sqrt(variance+above)
-	return e
+	return s.variableOf(column, observations).Within(nil).Estimate(statistic, observations)
 }
 
-// EstimateStrata estimates a statistic over whole strata, without a filter. For [BandedColumn]
-// and [EveryRow], the error follows from pass 1 and not from the sample, so it is known even
-// for one row, and does not shrink when the sample happens to miss the outliers.
+func (s *Sample) variableOf(column Column, observations []Observation) *Variable {
+	values := make([]float64, len(s.rows))
+	if column == BandedColumn {
+		for i, row := range s.rows {
+			values[i] = row.Banded
+		}
+		return s.Variable(values, func(stratum int) Summary { return s.populations[stratum].Values })
+	}
+	if column == EveryRow {
+		return s.Ones()
+	}
+	for i := range values {
+		values[i] = math.NaN()
+	}
+	for _, o := range observations {
+		values[o.Row] = o.Value
+	}
+	return s.Variable(values, nil)
+}
+
+// EstimateStrata gives the weighted statistic of the rows drawn from whole strata. For
+// [BandedColumn] and [EveryRow], its error follows from pass 1 and not from the sample, so it is
+// known even for one row. The true answer is then that of [Exact].
 func (s *Sample) EstimateStrata(statistic Statistic, column Column, strata []int, observations []Observation) Estimate {
 	if column == OtherColumn {
-		return s.Estimate(statistic, column, observations)
+		return s.variableOf(column, observations).Within(strata).For(Groups{AreWhole: true}).Estimate(statistic, observations)
 	}
-	d := s.newDomain(statistic, observations)
-	if len(d.observations) == 0 {
-		return d.unknown()
+	d := s.newDomain(statistic, observations, 0)
+	value := d.value * d.unit
+	if len(d.matches) == 0 {
+		return unknown(value, 0)
 	}
+	stdErr := s.plannedError(statistic, column, strata)
+	return Estimate{Value: value, StdErr: stdErr, Low: value - Z*stdErr, High: value + Z*stdErr, Rows: len(d.matches)}
+}
+
+// plannedError is the standard error that the bands predict.
+func (s *Sample) plannedError(statistic Statistic, column Column, strata []int) float64 {
 	var present, mean, scale float64
 	for _, stratum := range strata {
 		if values := s.populations[stratum].Values; values.Count > 0 {
@@ -194,9 +185,8 @@ func (s *Sample) EstimateStrata(statistic Statistic, column Column, strata []int
 		case statistic == Mean:
 			y = linear{slope: y.slope / present, offset: -mean / scale / present}
 		}
-		quotas.Share(p, s.draw, s.sizes[stratum])
+		quotas.Share(p, s.draw, s.strata[stratum].size())
 		variance += quotas.totalVariance(y)
 	}
-	stdErr := scale * math.Sqrt(variance)
-	return Estimate{d.value, stdErr, d.value - Z*stdErr, d.value + Z*stdErr, len(d.observations)}
+	return scale * math.Sqrt(variance)
 }

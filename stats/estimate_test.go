@@ -68,10 +68,8 @@ func plainSample(t *testing.T, population Population, values ...float64) (*Sampl
 func TestAnErrorThatCannotBeEstimatedIsUnknown(t *testing.T) {
 	for name, values := range map[string][]float64{"one row": {3}, "no variation": {3, 3, 3}, "no value": {math.NaN(), math.NaN()}} {
 		sample, observations := plainSample(t, Population{Rows: 100}, values...)
-		for _, statistic := range []Statistic{Sum, Mean} {
-			if e := sample.Estimate(statistic, OtherColumn, observations); e.Known() || !math.IsNaN(e.Low) {
-				t.Errorf("%s: %+v", name, e)
-			}
+		if e := sample.Estimate(Mean, OtherColumn, observations); e.Known() || !math.IsNaN(e.High) {
+			t.Errorf("%s: %+v", name, e)
 		}
 	}
 }
@@ -96,7 +94,7 @@ func TestNoVariationNeverMeansZeroWidth(t *testing.T) {
 
 func TestAStratumTakenWholeIsExact(t *testing.T) {
 	sample, observations := plainSample(t, Population{Rows: 2}, 1, 5)
-	if e := sample.Estimate(Sum, OtherColumn, observations); e != (Estimate{6, 0, 6, 6, 2}) {
+	if e := sample.Estimate(Sum, OtherColumn, observations); e != certain(6, 2) {
 		t.Errorf("%+v", e)
 	}
 }

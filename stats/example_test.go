@@ -28,5 +28,5 @@ func ExampleSample_Estimate() {
 	}
 	e := sample.Estimate(stats.Mean, stats.OtherColumn, []stats.Observation{{Row: 0, Value: 9}, {Row: 1, Value: 10}, {Row: 2, Value: 14}})
 	fmt.Printf("%.1f, from %.1f to %.1f\n", e.Value, e.Low, e.High)
-	// Output: 11.0, from 5.1 to 16.9
+	// Output: 11.0, from 4.7 to 17.7
 }

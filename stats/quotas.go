@@ -80,6 +80,8 @@ type Quotas struct {
 	size        int64
 	unit        uint64
 	missingTurn int
+	// keepsOutliers is set for a tail draw, even where one band makes it an even one.
+	keepsOutliers bool
 }
 
 // tailUnit is the denominator to which the tail draw's expectations are rounded.
@@ -89,6 +91,7 @@ const tailUnit = 1 << 40
 // the one cell of a real draw is the whole stratum, and Cells only describes the values.
 func (q *Quotas) Share(p *Population, draw Draw, size int64) {
 	q.population, q.draw, q.size, q.Cells = p, draw, size, q.Cells[:0]
+	q.keepsOutliers = draw == Tail
 	if p.Bands != nil {
 		for _, band := range p.Bands.List {
 			q.addCell(band)

@@ -32,8 +32,8 @@ func (q *Quotas) MeanError() float64 {
 	return 0
 }
 
-// OtherMeanError is MeanError for a column that the bands say nothing about.
-func (q *Quotas) OtherMeanError(other Summary) float64 {
+// OtherMeanError is MeanError for one of count further aggregates, which the bands say nothing about.
+func (q *Quotas) OtherMeanError(other Summary, count int) float64 {
 	if other.Count == 0 || q.size >= q.population.Rows {
 		return 0
 	}
@@ -41,7 +41,7 @@ func (q *Quotas) OtherMeanError(other Summary) float64 {
 	for i, c := range q.Cells {
 		excess += float64(c.Count) * (q.Weight(i) - 1)
 	}
-	return other.CV() * math.Sqrt(excess/(rows-1)/float64(other.Count))
+	return q.Usual(other, count).usualCV(other) * math.Sqrt(excess/(rows-1)/float64(other.Count))
 }
 
 // totalVariance returns the variance of the estimated total Σ weight·y under the draw.

@@ -35,6 +35,9 @@ func Draw(ctx context.Context, source rows.Source, spec Spec, budget Budget, see
 		return nil, err
 	}
 	run.Reject = nil
+	if plan.forReservoir().HasOutliers() {
+		return plan.Draw(ctx, source, seed, run)
+	}
 	drawn, isWhole := m.draw(plan)
 	if !isWhole {
 		return plan.Draw(ctx, source, seed, run)
@@ -61,7 +64,9 @@ func fetchTexts(ctx context.Context, index *table.Index, drawn []Row, run Run) e
 }
 
 func (p *Plan) forReservoir() *reservoir.Plan {
-	return &reservoir.Plan{Draw: p.Budget.Draw, Sizes: p.Sizes, Population: func(c int) *stats.Population { return &p.Strata[c].Population }}
+	plan := &reservoir.Plan{Draw: p.Budget.Draw, Sizes: p.Sizes, Population: func(c int) *stats.Population { return &p.Strata[c].Population }}
+	plan.FindOutliers(func(c int) []stats.Summary { return p.Strata[c].Others })
+	return plan
 }
 
 // Draw is pass 2. It reads source again and keeps, in each cell of each stratum, the rows with
@@ -84,7 +89,7 @@ func (p *Plan) Draw(ctx context.Context, source rows.Source, seed uint64, run Ru
 	if err != nil {
 		return nil, err
 	}
-	query.Sparse = design.isSparse()
+	query.Sparse = design.isSparse(design.forReservoir())
 	shared, newPicker := design.newPickers()
 	_, report, err := cluster.Fold(ctx, source, query, design.recipe, newPicker)
 	if err := design.checkReplay(report, err); err != nil {
@@ -97,24 +102,30 @@ func (p *Plan) Draw(ctx context.Context, source rows.Source, seed uint64, run Ru
 	return &Sample{*design, drawn}, nil
 }
 
-// isSparse reports that pass 2 needs few rows' numbers. Otherwise any of them may make a row bad.
-func (d *Design) isSparse() bool { return d.Report.Bad == 0 }
+// isSparse reports that pass 2 needs few rows' numbers. Otherwise any of them may make a row bad,
+// or an outlier.
+func (d *Design) isSparse(plan *reservoir.Plan) bool { return d.Report.Bad == 0 && !plan.HasOutliers() }
 
 // A picker is one worker of pass 2.
 type picker struct {
 	*reservoir.Picker
 	finder *strataFinder
 	sparse bool
+	// others is the number of further aggregates.
+	others int
 }
 
 // newPickers returns a reservoir, and what makes pickers that share it.
 func (d *Design) newPickers() (*reservoir.Reservoir, func() *picker) {
+	plan := d.forReservoir()
 	var shared *reservoir.Reservoir
 	var group sync.WaitGroup
-	group.Go(func() { shared = reservoir.New(d.forReservoir(), d.Seed) })
+	group.Go(func() { shared = reservoir.New(plan, d.Seed) })
 	index := d.newIndex()
 	group.Wait()
-	return shared, func() *picker { return &picker{shared.NewPicker(), index.newFinder(), d.isSparse()} }
+	return shared, func() *picker {
+		return &picker{shared.NewPicker(), index.newFinder(), d.isSparse(plan), len(d.Spec.Aggregates) - 1}
+	}
 }
 
 func (p *picker) Add(batch *rows.Batch) error {
@@ -127,6 +138,9 @@ func (p *picker) Add(batch *rows.Batch) error {
 		offered.ValuesAt = func(rows []int32) []float64 { return batch.NumbersAt(0, rows) }
 	} else {
 		offered.Values = batch.Numbers(0)
+		for j := range p.others {
+			offered.Others = append(offered.Others, batch.Numbers(j+1))
+		}
 	}
 	p.Pick(offered)
 	return nil

@@ -24,28 +24,38 @@ func (s *Statistics) Populations() []stats.Population {
 	return populations
 }
 
-// GroupMeans estimates the mean of the j-th aggregate in each group, from its values in the
+// Summaries returns what pass 1 found of the j-th aggregate in a stratum, for [stats.Sample.Variable].
+func (s *Statistics) Summaries(j int) func(stratum int) stats.Summary {
+	return func(stratum int) stats.Summary { return s.Strata[stratum].Aggregate(j) }
+}
+
+// Counts is [Statistics.Summaries] for a count of the j-th aggregate, to which each value is 1.
+func (s *Statistics) Counts(j int) func(stratum int) stats.Summary {
+	return func(stratum int) stats.Summary { return stats.Constant(1, s.Strata[stratum].Aggregate(j).Count) }
+}
+
+// GroupMeans gives the weighted mean of the j-th aggregate in each group, from its values in the
 // sample. A group of which the sample has no value gets NaN.
 func (s *Sample) GroupMeans(estimator *stats.Sample, values []float64, g *Grouping, j int) []stats.Estimate {
 	observations := make([][]stats.Observation, g.Len())
 	for i, row := range s.Rows {
 		observations[g.Of(row.Stratum)] = append(observations[g.Of(row.Stratum)], stats.Observation{Row: i, Value: values[i]})
 	}
+	var variable *stats.Variable
+	if j > 0 {
+		variable = estimator.Variable(values, s.Summaries(j))
+	}
 	estimates, members := make([]stats.Estimate, g.Len()), g.Members()
 	parallel.Ranges(g.Len(), func(from, to int) {
 		for group := from; group < to; group++ {
-			estimates[group] = estimator.EstimateStrata(stats.Mean, ColumnKind(j), members[group], observations[group])
+			if j == 0 {
+				estimates[group] = estimator.EstimateStrata(stats.Mean, stats.BandedColumn, members[group], observations[group])
+			} else {
+				estimates[group] = variable.Within(members[group]).For(stats.Groups{AreWhole: true}).Estimate(stats.Mean, observations[group])
+			}
 		}
 	})
 	return estimates
-}
-
-// ColumnKind says what pass 1 knows of the j-th aggregate.
-func ColumnKind(j int) stats.Column {
-	if j == 0 {
-		return stats.BandedColumn
-	}
-	return stats.OtherColumn
 }
 
 // Members lists the strata of each group.

@@ -15,7 +15,7 @@ func (s *Stratum) meanErrors(quotas *stats.Quotas, draw stats.Draw, size int64, 
 	quotas.Share(&s.Population, draw, size)
 	errs[0] = quotas.MeanError()
 	for j, other := range s.Others {
-		errs[j+1] = quotas.OtherMeanError(other)
+		errs[j+1] = quotas.OtherMeanError(other, len(s.Others))
 	}
 }
 

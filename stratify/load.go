@@ -59,7 +59,7 @@ func load(data []byte) (*Design, error) {
 		return nil, fmt.Errorf("the statistics have format %d, but this release reads up to %d; upgrade Strata", stored.Format, formatVersion)
 	}
 	s := &Statistics{Spec: stored.Spec, Schema: stored.Schema, Report: stored.Report, isFormat1: stored.Format == 1}
-	design := &Design{Plan: &Plan{Statistics: s}}
+	design := &Design{Plan: &Plan{Statistics: s}, digest: stored.Digest}
 	if err == nil {
 		err = s.restore(&stored.Strata)
 	}

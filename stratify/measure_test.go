@@ -160,7 +160,7 @@ func TestTooManyStrata(t *testing.T) {
 func TestStoredDesignsReadBackWhole(t *testing.T) {
 	spec := specOf("a,b", "x,y")
 	spec.GroupBys = [][]string{{"b"}, {}}
-	design := &Design{plan(t, mustMeasure(t, sourceOf(sales(3000)), spec), Budget{Rows: 100}), math.MaxUint64}
+	design := &Design{Plan: plan(t, mustMeasure(t, sourceOf(sales(3000)), spec), Budget{Rows: 100}), Seed: math.MaxUint64}
 	var stored bytes.Buffer
 	testkit.Check(t, design.Save(&stored))
 	loaded, err := LoadDesign(stored.Bytes())

@@ -25,6 +25,9 @@ import (
 type Design struct {
 	*Plan
 	Seed uint64
+
+	// digest is that of the rows that it was saved with, or empty.
+	digest string
 }
 
 // A Sample is the result of pass 2.

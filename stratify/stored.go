@@ -16,7 +16,8 @@ import (
 	"example.com/strata/stats"
 )
 
-// formatVersion is the version of stored statistics and designs. Format 2 has the types and the sums.
+// formatVersion is the version of stored statistics and designs. Format 2 has the types, the sums
+// and the digest.
 const formatVersion = 2
 
 // storedHead is a stored design without its strata. Statistics alone have no budget.
@@ -28,6 +29,7 @@ type storedHead struct {
 	Gamma  float64     `json:"gamma"`
 	Budget *Budget     `json:"budget,omitempty"`
 	Seed   *uint64     `json:"seed,omitempty,string"`
+	Digest string      `json:"digest,omitempty"`
 }
 
 // Save writes the statistics as JSON, for [LoadStatistics].
@@ -35,7 +37,7 @@ func (s *Statistics) Save(w io.Writer) error { return s.save(w, storedHead{}, ni
 
 // Save writes the design as JSON, for [LoadDesign].
 func (d *Design) Save(w io.Writer) error {
-	return d.save(w, storedHead{Budget: &d.Budget, Seed: &d.Seed}, d.Sizes)
+	return d.save(w, storedHead{Budget: &d.Budget, Seed: &d.Seed, Digest: d.digest}, d.Sizes)
 }
 
 func (s *Statistics) save(w io.Writer, head storedHead, sizes []int64) error {

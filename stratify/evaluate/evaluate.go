@@ -8,9 +8,6 @@ import (
 	"example.com/strata/stratify"
 )
 
-// CoverageRows is the fewest matching sample rows for which filtered intervals are judged.
-const CoverageRows = 30
-
 // Evaluate draws as many samples as trials by the plan, with the seeds from seed on, and scores
 // each aggregate against the exact answers. If uniform is set, it ignores the strata and draws as
 // many rows from all.
@@ -41,6 +38,10 @@ func (c *Census) Evaluate(ctx context.Context, plan *stratify.Plan, uniform bool
 
 func (t *trial) score(s *scorer, j int, members [][][]int) {
 	worst := 0.0
+	var variable *stats.Variable
+	if t.estimator != nil && (j > 0 || t.Filter != nil) {
+		variable = t.variable(&subject{aggregate: j, values: t.values[j]})
+	}
 	for q, g := range t.groupings {
 		observations := make([][]stats.Observation, g.Len())
 		for i, row := range t.picked {
@@ -52,23 +53,24 @@ func (t *trial) score(s *scorer, j int, members [][][]int) {
 			if truth.Count == 0 {
 				continue
 			}
-			e := t.estimate(j, members[q][group], observations[group])
-			worst = max(worst, s.add(e, truth, t.Filter == nil || e.Rows >= CoverageRows))
+			e := t.estimate(variable, members[q][group], observations[group])
+			worst = max(worst, s.add(e, truth))
 		}
 	}
 	s.worst += worst
 }
 
-func (t *trial) estimate(j int, strata []int, observations []stats.Observation) stats.Estimate {
+// estimate gives the weighted mean. Without a variable, its error is the one that the bands predict.
+func (t *trial) estimate(variable *stats.Variable, strata []int, observations []stats.Observation) stats.Estimate {
 	switch {
 	case t.estimator == nil:
 		total := 0.0
 		for _, o := range observations {
 			total += o.Value
 		}
-		return stats.Estimate{Value: total / float64(len(observations)), StdErr: math.NaN(), Rows: len(observations)}
-	case t.Filter == nil:
-		return t.estimator.EstimateStrata(stats.Mean, stratify.ColumnKind(j), strata, observations)
+		return stats.Estimate{Value: total / float64(len(observations)), Low: math.NaN(), Rows: len(observations)}
+	case variable == nil:
+		return t.estimator.EstimateStrata(stats.Mean, stats.BandedColumn, strata, observations)
 	}
-	return t.estimator.Estimate(stats.Mean, stratify.ColumnKind(j), observations)
+	return variable.Within(strata).For(stats.Groups{AreWhole: t.Filter == nil}).Estimate(stats.Mean, observations)
 }

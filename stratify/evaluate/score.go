@@ -29,7 +29,7 @@ type scorer struct {
 }
 
 // add returns the estimate's error.
-func (s *scorer) add(e stats.Estimate, truth stats.Summary, judge bool) float64 {
+func (s *scorer) add(e stats.Estimate, truth stats.Summary) float64 {
 	s.groups++
 	if e.Rows == 0 {
 		s.missed++
@@ -40,7 +40,7 @@ func (s *scorer) add(e stats.Estimate, truth stats.Summary, judge bool) float64 
 		gap = 0
 	}
 	// An exact answer with no interval around it says nothing of the intervals.
-	if judge && e.Known() && (gap != 0 || e.High > e.Low) {
+	if e.Known() && (gap != 0 || e.High > e.Low) {
 		reach := max(gap/(e.High-e.Value), -gap/(e.Value-e.Low))
 		s.reaches[int(min(reach*reachSteps, float64(len(s.reaches)-1)))]++
 		s.judged++

@@ -2,6 +2,7 @@ package evaluate
 
 import (
 	"errors"
+	"slices"
 	"sort"
 
 	"example.com/strata/stats"
@@ -22,12 +23,17 @@ type trial struct {
 // draw returns the rows that pass 2 would, for the same plan and seed.
 func (c *Census) draw(plan *stratify.Plan, uniform bool, seed uint64) (*trial, error) {
 	quotas := &reservoir.Plan{Draw: plan.Budget.Draw, Sizes: plan.Sizes, Population: func(i int) *stats.Population { return &c.Strata[i].Population }}
+	quotas.FindOutliers(func(i int) []stats.Summary { return c.Strata[i].Others })
 	if uniform {
 		all := &stats.Population{Rows: c.Report.Rows}
 		quotas = &reservoir.Plan{Draw: stats.Plain, Sizes: []int64{plan.Rows()}, Population: func(int) *stats.Population { return all }}
 	}
 	picker := reservoir.New(quotas, seed).NewPicker()
 	for stratum := range c.Strata {
+		if quotas.HasOutliers() {
+			c.offerRows(picker, stratum)
+			continue
+		}
 		for cell := c.firstCell[stratum]; cell < c.firstCell[stratum+1]; cell++ {
 			picker.PickCell(min(stratum, len(quotas.Sizes)-1), c.bands[cell], c.positions[c.cellStart[cell]:c.cellStart[cell+1]])
 		}
@@ -52,4 +58,19 @@ func (c *Census) draw(plan *stratify.Plan, uniform bool, seed uint64) (*trial, e
 	var err error
 	t.estimator, err = stats.NewSample(plan.Budget.Draw, c.Populations(), t.rows)
 	return t, err
+}
+
+// offerRows gives the picker a stratum's rows with all their aggregates, as pass 2 does.
+func (c *Census) offerRows(picker *reservoir.Picker, stratum int) {
+	const batchRows = 1024
+	ids := slices.Repeat([]int32{int32(stratum)}, batchRows)
+	for from, end := c.rowsOf(stratum); from < end; from += batchRows {
+		to := min(from+batchRows, end)
+		batch := reservoir.Batch{Strata: ids[:to-from], Hashes: picker.Hashes(c.positions[from:to]), Values: c.values[0][from:to]}
+		batch.AppendRow = func(dst []byte, _ int) []byte { return dst }
+		for _, values := range c.values[1:] {
+			batch.Others = append(batch.Others, values[from:to])
+		}
+		picker.Pick(batch)
+	}
 }

@@ -41,6 +41,7 @@ func noteSample(job *cli.Job, sample *stratify.Sample, places []string) error {
 	}
 	job.Notes.Printf("Drew %s of %s%s (%s, seed %d).", term.Count(int64(len(sample.Rows))), term.Plural(s.Report.Rows, "row"), destination, tables.DescribeBudget(sample.Plan), sample.Seed)
 	NoteErrors(job, forecasts)
+	AdviseTail(job, sample.Plan, forecasts)
 	return noteValueless(job, sample, forecasts)
 }
 

@@ -38,7 +38,6 @@ func MeasureFiles(job *cli.Job, spec stratify.Spec) (*rows.Files, *stratify.Stat
 	if err != nil {
 		return nil, nil, err
 	}
-	spec.NoTypes = true
 	statistics, err := Measure(job, files, cli.DescribeFiles(files), spec)
 	return files, statistics, err
 }

@@ -30,10 +30,13 @@ func Command() *urfave.Command {
 
 Examples:
   strata evaluate testdata/population.csv -keys District.Name -aggr Number -M 700
-  strata evaluate testdata/population.csv -keys District.Name -aggr Number -M 700 -where Gender=Male`,
+  strata evaluate testdata/population.csv -keys District.Name -aggr Number -M 700 -where Gender=Male
+  strata evaluate testdata/population.csv -keys District.Name -aggr Number -M 700 -intervals -trials 20`,
 		Flags: cli.WithWorkers(measuring.Flags(), drawing.BudgetFlags(), cli.FileFlags(), []urfave.Flag{
 			&urfave.IntFlag{Name: "trials", Value: 100, Usage: "draw `N` samples of each kind"},
 			&urfave.StringFlag{Name: "where", Usage: "average only the rows that meet a `CONDITION`, such as Gender=Male or 'month<=6'"},
+			&urfave.BoolFlag{Name: "intervals", Usage: "judge the intervals of generated queries on all columns, and not the methods"},
+			&urfave.IntFlag{Name: "queries", Value: 4, Usage: "with -intervals, generate `N` queries of each kind"},
 			drawing.SeedFlag(), cli.JSONFlag(),
 		}),
 		Action: cli.Action(run),
@@ -48,10 +51,14 @@ func run(job *cli.Job) (err error) {
 			job.Refuse("-where: %w", err)
 		}
 	}
+	if job.Positive("queries"); job.Bool("intervals") && (job.IsSet("where") || job.IsSet("report")) {
+		job.Refuse("-intervals generates its own filters and prints a table; leave out -where and -report")
+	}
 	page, err := drawing.CreateReport(job)
 	if err != nil {
 		return err
 	}
+	spec.NoTypes = !job.Bool("intervals")
 	files, statistics, err := measuring.MeasureFiles(job, spec)
 	if err != nil {
 		return err
@@ -64,6 +71,12 @@ func run(job *cli.Job) (err error) {
 	census, err := evaluate.NewCensus(job.Ctx(), statistics, files, filter, pass)
 	if err != nil {
 		return err
+	}
+	if job.Bool("intervals") {
+		if err := job.Outputs.Commit(job.Ctx()); err != nil {
+			return err
+		}
+		return judgeIntervals(job, census, files, budget, seed)
 	}
 	evaluation := &tables.Evaluation{Trials: trials, Filter: filter, Entries: contestants(budget)}
 	if err := score(job, census, plan.Rows(), budget, evaluation, seed); err != nil {

@@ -43,7 +43,9 @@ func planStatistics(job *cli.Job) (statistics *stratify.Statistics, err error) {
 		if job.IsSet("aggr-topic") {
 			job.Refuse("give files or -aggr-topic, not both")
 		}
-		_, statistics, err = measuring.MeasureFiles(job, measuring.ReadSpec(job))
+		spec := measuring.ReadSpec(job)
+		spec.NoTypes = true
+		_, statistics, err = measuring.MeasureFiles(job, spec)
 		return statistics, err
 	}
 	for _, flag := range measuring.Flags() {
@@ -88,6 +90,7 @@ func plan(job *cli.Job) error {
 	forecasts := plan.Forecasts()
 	job.Notes.Printf("Planned %s of %s (%s).", term.Count(plan.Rows()), term.Plural(plan.Report.Rows, "row"), tables.DescribeBudget(plan))
 	drawing.NoteErrors(job, forecasts)
+	drawing.AdviseTail(job, plan, forecasts)
 	writeGroups, writeCurve := writeGroupTable, writeCurveTable
 	if job.Bool("json") {
 		writeGroups, writeCurve = writeGroupsJSON, writeCurveJSON

@@ -25,7 +25,9 @@ var printers = map[string]func(*sqlengine.Result, io.Writer) error{
 // answer runs one statement, and prints its result if it has one.
 func answer(job *cli.Job, engine *sqlengine.Engine, statement string) error {
 	format := job.String("format")
-	result, err := engine.Run(job.Ctx(), statement, sqlengine.Mode{Intervals: job.Bool("intervals"), Arrow: format == arrowFormat})
+	mode := sqlengine.Mode{Intervals: job.Bool("intervals"), Arrow: format == arrowFormat}
+	mode.Note = func(text string) { job.Notes.Printf("Note: %s.", text) }
+	result, err := engine.Run(job.Ctx(), statement, mode)
 	if result == nil {
 		return err
 	}

@@ -63,18 +63,21 @@ func TestEstimatesEqualTheStatsPackages(t *testing.T) {
 		estimator, err := drawn.Estimator(values[0])
 		testkit.Check(t, err)
 		var women, years []stats.Observation
+		var allYears []float64
 		for i, row := range drawn.Rows {
-			if year, _ := strconv.ParseFloat(string(row.Text[:4]), 64); strings.Contains(string(row.Text), "Female") {
+			year, _ := strconv.ParseFloat(string(row.Text[:4]), 64)
+			allYears = append(allYears, year)
+			if strings.Contains(string(row.Text), "Female") {
 				women, years = append(women, stats.Observation{Row: i, Value: values[0][i]}), append(years, stats.Observation{Row: i, Value: year})
 			}
 		}
-		byKey := drawn.GroupMeans(estimator, values[0], statistics.Groupings()[0], 0)[1]
+		byKey := stats.Exact(stats.Mean, []int{1}, statistics.Summaries(0))
 		for sql, want := range map[string]stats.Estimate{
 			`SELECT avg(Number) e, "District.Name" d FROM s GROUP BY d HAVING d = 'Eixample' AND count(*) > 5000`: byKey,
 			`SELECT avg(number) e FROM s WHERE "District.Name" = 'Eixample'`:                                      byKey,
 			`SELECT sum(z.Number) e FROM s z GROUP BY Gender ORDER BY Gender LIMIT 1`:                             estimator.Estimate(stats.Sum, stats.BandedColumn, women),
 			`SELECT count(*) FILTER (Gender = 'Female') e FROM s`:                                                 estimator.Estimate(stats.Count, stats.EveryRow, women),
-			`SELECT avg(Year) e FROM s WHERE Gender = 'Female'`:                                                   estimator.Estimate(stats.Mean, stats.OtherColumn, years),
+			`SELECT avg(Year) e FROM s WHERE Gender = 'Female'`:                                                   estimator.Variable(allYears, nil).Within(nil).Estimate(stats.Mean, years),
 		} {
 			got := testkit.Records(t, query(t, "-intervals -sample s="+path, sql).OK(t).Out)[0]
 			for column, value := range map[string]float64{"e": want.Value, "e_low": want.Low, "e_high": want.High} {

@@ -19,7 +19,7 @@ func Command() *urfave.Command {
 		Flags: cli.WithWorkers(measuring.Flags(), cli.FileFlags(), []urfave.Flag{cli.JSONFlag()}),
 		Action: cli.Action(func(job *cli.Job) error {
 			spec := measuring.ReadSpec(job)
-			spec.NoBands = true
+			spec.NoBands, spec.NoTypes = true, true
 			_, statistics, err := measuring.MeasureFiles(job, spec)
 			if err != nil {
 				return err

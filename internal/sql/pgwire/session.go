@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -46,8 +47,11 @@ type portal struct {
 }
 
 func newSession(server *Server, backend *pgproto3.Backend, isFDW bool) *session {
+	notify := func(text string) {
+		backend.Send(&pgproto3.NoticeResponse{Severity: "NOTICE", SeverityUnlocalized: "NOTICE", Code: "00000", Message: strings.ReplaceAll(text, "\x00", "")})
+	}
 	return &session{
-		Server: server, backend: backend, types: pgtype.NewMap(), status: 'I', mode: sqlengine.Mode{Intervals: server.Intervals, NoEstimates: isFDW},
+		Server: server, backend: backend, types: pgtype.NewMap(), status: 'I', mode: sqlengine.Mode{Intervals: server.Intervals, NoEstimates: isFDW, Note: notify},
 		statements: map[string]*statement{}, portals: map[string]*portal{}, cursors: map[string]*sqlengine.Result{},
 	}
 }

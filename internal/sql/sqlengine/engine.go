@@ -47,9 +47,12 @@ type Engine struct {
 	// columns has the columns of each plain table, by its name in lower case.
 	columns map[string][]string
 	// doubts has those of each column of the stored tables, by [tableKey].
-	doubts  map[string][]doubts
-	samples []*sample
-	usage   usage
+	doubts    map[string][]doubts
+	samples   []*sample
+	questions questions
+	// viewQuestions last as long as the engine.
+	viewQuestions []int64
+	usage         usage
 	// aggregates has the names of all functions that aggregate.
 	aggregates func() (map[string]bool, error)
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"example.com/strata/internal/sql/sqltext"
@@ -30,9 +29,15 @@ func (r *rewriter) refuseLeftovers(n node) {
 type estimation struct {
 	*rewriter
 	sample     *sample
-	index      int
+	alias      string
 	query      node
 	aggregates map[string]bool
+	// items, where and alwaysGroups are the query's as they were written, with aliases expanded in the last two.
+	items        []any
+	where        node
+	alwaysGroups []node
+	// bounds are shared by the two ends of an interval. They are by the aggregate's text.
+	bounds map[string]*bounds
 	// whole says that the query's filter and groups go by the keys alone.
 	whole bool
 	count int
@@ -46,16 +51,21 @@ func (r *rewriter) estimate(query node) {
 	if text(query, "type") != "SELECT_NODE" || index < 0 {
 		return
 	}
-	e := &estimation{rewriter: r, sample: r.samples[index], index: index, query: query}
+	e := &estimation{rewriter: r, sample: r.samples[index], query: query, bounds: map[string]*bounds{}}
 	name := e.sample.name
+	e.alias = cmp.Or(text(from, "alias"), name)
 	if e.aggregates, r.err = r.aggregates(); r.mode.NoEstimates {
 		r.fail("%s gives estimates, which would depend on what PostgreSQL pushes down; use %[1]s%s and weigh by _weight", name, rowsSuffix)
 	}
 	if query["sample"] != nil || from["sample"] != nil || len(list(from, "column_name_alias")) > 0 {
 		r.fail("the sample %s cannot be sampled again, or have its columns renamed; use %[1]s%s", name, rowsSuffix)
 	}
-	e.whole = e.byKeys(query["where_clause"]) && e.groupsByKeys()
 	items := list(query, "select_list")
+	e.items = clone(items).([]any)
+	e.where = e.expanded(child(query, "where_clause"))
+	groups, always := e.groups()
+	e.alwaysGroups = always
+	e.whole = e.byKeys(e.where) && !slices.ContainsFunc(groups, func(group node) bool { return !e.byKeys(group) })
 	for _, item := range items {
 		if item := item.(node); e.hasAggregate(item) && r.err == nil {
 			item["alias"] = e.nameOf(item)
@@ -71,8 +81,7 @@ func (r *rewriter) estimate(query node) {
 	if e.count == 0 {
 		r.fail("a query on the sample %s needs SUM, COUNT or AVG; its rows are in %[1]s%s", name, rowsSuffix)
 	}
-	alias := cmp.Or(text(from, "alias"), name)
-	replace(from, child(r.template(fmt.Sprintf("FROM strata.%s AS %s", sqltext.Name(name), sqltext.Name(alias))), "from_table"))
+	replace(from, child(r.template("FROM "+e.table()), "from_table"))
 }
 
 // hasAggregate leaves subqueries out.
@@ -88,6 +97,12 @@ func (e *estimation) nameOf(item node) string {
 	if alias := text(item, "alias"); alias != "" {
 		return alias
 	}
+	return e.sqlOf(item)
+}
+
+func (e *estimation) sqlOf(item node) string {
+	item = clone(item).(node)
+	item["alias"] = ""
 	query, err := e.format(e.ctx, node{"node": e.template("SELECT __0", item)})
 	if err != nil {
 		e.fail("%w", err)
@@ -113,35 +128,6 @@ func (e *estimation) bound(item node, which part, suffix string) node {
 		e.replaceAggregates(copied, which)
 	}
 	return copied
-}
-
-// byKeys reports whether an expression is the same for all rows of a stratum.
-func (e *estimation) byKeys(root any) bool {
-	return !has(root, func(n node) bool {
-		name, class := columnName(n), text(n, "class")
-		return name != "" && !containsFold(e.sample.design.Spec.Keys, name) && !strings.EqualFold(name, "_stratum") ||
-			class == "SUBQUERY" || class == "STAR" || class == "POSITIONAL_REFERENCE" || strings.Contains(functionName(n), "rand") || strings.Contains(functionName(n), "uuid")
-	})
-}
-
-func (e *estimation) groupsByKeys() bool {
-	items := list(e.query, "select_list")
-	if text(e.query, "aggregate_handling") == "FORCE_AGGREGATES" { // GROUP BY ALL
-		return !slices.ContainsFunc(items, func(item any) bool { return !e.hasAggregate(item.(node)) && !e.byKeys(item) })
-	}
-	for _, group := range list(e.query, "group_expressions") {
-		name := columnName(group.(node))
-		position, _ := strconv.Atoi(text(child(group.(node), "literal"), "text"))
-		for i, item := range items {
-			if i+1 == position || name != "" && !containsFold(e.sample.columns, name) && strings.EqualFold(text(item.(node), "alias"), name) {
-				group = item
-			}
-		}
-		if !e.byKeys(group) {
-			return false
-		}
-	}
-	return true
 }
 
 func (e *estimation) replaceAggregates(root any, which part) {
@@ -175,21 +161,20 @@ func (e *estimation) replaceAggregate(call node, which part) {
 	if e.err != nil {
 		return
 	}
-	r, argument := request{sample: e.index, statistic: statistic, part: which}, "coalesce(CAST(+(__0) AS DOUBLE), 'NaN'::DOUBLE)"
-	switch {
-	case len(args) == 0:
-		r.column, argument = stats.EveryRow, "1"
-	case statistic == stats.Count:
-		argument = "CASE WHEN __0 IS NULL THEN 'NaN'::DOUBLE ELSE 1 END"
+	a, filter := e.argumentOf(statistic, args), e.expanded(child(call, "filter"))
+	q := &question{sample: e.sample, statistic: statistic, part: which, call: e.sqlOf(call), summaries: a.summaries}
+	q.isExact = e.whole && e.byKeys(filter) && a.isKnown()
+	if which != centre && !q.isExact {
+		if e.bounds[q.call] == nil {
+			e.bounds[q.call] = e.newBounds(a, filter)
+		}
+		q.bounds = e.bounds[q.call]
 	}
-	if len(args) == 1 && strings.EqualFold(columnName(args[0]), e.sample.design.Spec.Aggregates[0].Column) {
-		r.column = stats.BandedColumn
-	}
-	if e.whole && e.byKeys(call["filter"]) {
-		r.whole = 1
-	}
-	estimate := e.expression(fmt.Sprintf("%s(%d, %s, %s)", estimateFunction, r.code(), rowColumn, argument), args...)
-	if estimate["filter"] = call["filter"]; statistic == stats.Count && which == centre {
+	number := e.Engine.questions.add(q)
+	e.asked = append(e.asked, number)
+	estimate := e.expression(fmt.Sprintf("%s(%d, %s, __0)", estimateFunction, number, rowColumn), a.number)
+	estimate["filter"] = call["filter"]
+	if statistic == stats.Count && (which == centre || q.isExact) {
 		estimate = e.expression("coalesce(__0, 0)", estimate)
 	}
 	replace(call, estimate)

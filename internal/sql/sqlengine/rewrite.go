@@ -16,20 +16,23 @@ type rewriter struct {
 	*Engine
 	ctx  context.Context
 	mode Mode
+	text string
 	root node
+	// asked has the numbers of its questions to samples.
+	asked []int64
 	// local has the names of the statement's WITH clauses, which hide tables.
 	local   []string
 	changed bool
 	err     error
 }
 
-// rewrite returns a query as DuckDB is to run it.
-func (e *Engine) rewrite(ctx context.Context, query string, mode Mode) (string, error) {
+// rewrite returns a query as DuckDB is to run it, and the numbers of its questions for [Engine.finish].
+func (e *Engine) rewrite(ctx context.Context, query string, mode Mode) (string, []int64, error) {
 	statement, err := e.parse(ctx, query)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
-	r := &rewriter{Engine: e, ctx: ctx, mode: mode, root: child(statement, "node")}
+	r := &rewriter{Engine: e, ctx: ctx, mode: mode, text: query, root: child(statement, "node")}
 	r.pass(statement, r.expandWithin)
 	r.pass(statement, r.normalise)
 	if e.options.Serving {
@@ -41,10 +44,14 @@ func (e *Engine) rewrite(ctx context.Context, query string, mode Mode) (string, 
 	if e.options.Serving {
 		r.actAsPostgres(statement, query)
 	}
-	if r.err != nil || !r.changed {
-		return query, r.err
+	if r.err == nil && r.changed {
+		query, r.err = e.format(ctx, statement)
 	}
-	return e.format(ctx, statement)
+	if r.err != nil {
+		e.questions.remove(r.asked)
+		return "", nil, r.err
+	}
+	return query, r.asked, nil
 }
 
 func (r *rewriter) pass(statement node, visit func(node)) {

@@ -3,12 +3,10 @@
 package sqlengine
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
-	"errors"
 	"fmt"
-	"math"
-	"slices"
+	"strings"
 
 	"example.com/strata/internal/base/table"
 	"example.com/strata/internal/base/value"
@@ -25,14 +23,13 @@ type sample struct {
 	name      string
 	design    *stratify.Design
 	columns   []string
-	strata    []int // of each row
+	strata    []int       // of each row
+	values    [][]float64 // of each aggregate
 	estimator *stats.Sample
 }
 
 // isWhole reports that the sample has every row, and so is the table itself.
 func (s *sample) isWhole() bool { return int64(len(s.strata)) == s.design.Report.Rows }
-
-var errOtherDesign = errors.New("the sample does not fit its design: rows were changed, or the design is another sample's")
 
 // AddSample reads a sample that was drawn by design. Queries on name give estimates.
 func (e *Engine) AddSample(ctx context.Context, name string, source rows.Source, design *stratify.Design) error {
@@ -79,35 +76,36 @@ func (e *Engine) foldKeys(ctx context.Context, s *sample, name string, types []t
 	return nil
 }
 
+// prepareEstimates reads the weights and the aggregates, and holds them to the design.
 func (e *Engine) prepareEstimates(ctx context.Context, s *sample, table string) error {
-	result, err := e.db.QueryContext(ctx, fmt.Sprintf("SELECT _stratum - 1, _stratum_rows, _weight, %s::DOUBLE FROM %s ORDER BY %s",
-		sqltext.Name(s.design.Spec.Aggregates[0].Column), table, rowColumn))
+	var row stats.Row
+	var population int64
+	values := make([]float64, len(s.design.Spec.Aggregates))
+	selected := []string{"_stratum - 1", "_stratum_rows", "_weight"}
+	targets := []any{&row.Stratum, &population, &row.Weight}
+	for j, aggregate := range s.design.Spec.Aggregates {
+		selected = append(selected, fmt.Sprintf("coalesce(%s::DOUBLE, 'NaN'::DOUBLE)", sqltext.Name(aggregate.Column)))
+		targets = append(targets, &values[j])
+	}
+	result, err := e.db.QueryContext(ctx, fmt.Sprintf("SELECT %s FROM %s ORDER BY %s", strings.Join(selected, ", "), table, rowColumn))
 	if err != nil {
 		return err
 	}
 	defer result.Close()
 	var drawn []stats.Row
-	sizes := make([]int64, len(s.design.Strata))
+	s.values = make([][]float64, len(values))
 	for result.Next() {
-		row, value, population := stats.Row{Banded: math.NaN()}, sql.NullFloat64{}, int64(0)
-		if result.Scan(&row.Stratum, &population, &row.Weight, &value) != nil || uint(row.Stratum) >= uint(len(sizes)) {
-			return errOtherDesign
+		if result.Scan(targets...) != nil || uint(row.Stratum) >= uint(len(s.design.Strata)) || population != s.design.Strata[row.Stratum].Rows {
+			return stratify.ErrOtherSample
 		}
-		stratum := &s.design.Strata[row.Stratum]
-		if population != stratum.Rows || value.Valid && (value.Float64 < stratum.Values.Min || value.Float64 > stratum.Values.Max) {
-			return errOtherDesign
-		}
-		if value.Valid {
-			row.Banded = value.Float64
-		}
+		row.Banded = values[0]
 		drawn, s.strata = append(drawn, row), append(s.strata, row.Stratum)
-		sizes[row.Stratum]++
+		for j, x := range values {
+			s.values[j] = append(s.values[j], x)
+		}
 	}
-	if err := result.Err(); err != nil {
+	if err := cmp.Or(result.Err(), s.design.CheckRows(drawn, s.values)); err != nil {
 		return err
-	}
-	if !slices.Equal(sizes, s.design.Sizes) {
-		return errOtherDesign
 	}
 	s.estimator, err = stats.NewSample(s.design.Budget.Draw, s.design.Populations(), drawn)
 	return err

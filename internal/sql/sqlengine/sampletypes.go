@@ -20,7 +20,7 @@ func (e *Engine) sampleTypes(ctx context.Context, source rows.Source, design *st
 		schema.Columns = want.Names() // Its objects are values here, and not more columns.
 	}
 	if !slices.Equal(schema.Names(), want.Names()) {
-		return nil, errOtherDesign
+		return nil, stratify.ErrOtherSample
 	}
 	schema.Hint, schema.Rules.Missing = want.Hint, want.Rules.Missing
 	given := schema.Rules.Types
@@ -40,6 +40,9 @@ func (e *Engine) sampleTypes(ctx context.Context, source rows.Source, design *st
 		if t := &types[column]; t.Mark != "" && t.Merges == "" && schema.Format != table.CSV {
 			t.Mark = "."
 		}
+	}
+	if err := design.Verify(ctx, source, types, e.options.Workers); err != nil {
+		return nil, err
 	}
 	return types, giveTypes(schema, types, given)
 }

@@ -20,6 +20,8 @@ type Mode struct {
 	NoEstimates bool
 	// Arrow says that the result is to be read as records, and not as text.
 	Arrow bool
+	// Note, if set, is told why bounds are NULL, once the result is computed.
+	Note func(text string)
 }
 
 // A creation is a statement CREATE TABLE or VIEW ... AS.
@@ -46,7 +48,7 @@ func (e *Engine) Check(ctx context.Context, statement string) error {
 	if c, ok := parseCreation(statement); ok {
 		statement = c.query
 	}
-	if _, err := e.rewrite(ctx, statement, Mode{}); err != nil {
+	if _, _, err := e.rewrite(ctx, statement, Mode{}); err != nil {
 		return err
 	}
 	tree, err := e.parse(ctx, statement)
@@ -60,10 +62,11 @@ func (e *Engine) Run(ctx context.Context, statement string, mode Mode) (*Result,
 	if c, ok := parseCreation(statement); ok && !e.options.Serving {
 		return nil, e.create(ctx, c, mode)
 	}
-	query, err := e.rewrite(ctx, statement, mode)
+	query, asked, err := e.rewrite(ctx, statement, mode)
 	if err != nil {
 		return nil, err
 	}
+	defer e.finish(asked, mode)
 	result, err := e.openResult(query, mode)
 	if err != nil {
 		return nil, e.explain(ctx, statement, err)
@@ -80,10 +83,14 @@ func (e *Engine) Run(ctx context.Context, statement string, mode Mode) (*Result,
 }
 
 func (e *Engine) create(ctx context.Context, c creation, mode Mode) error {
-	query, err := e.rewrite(ctx, c.query, mode)
+	query, asked, err := e.rewrite(ctx, c.query, mode)
 	if err != nil {
 		return err
 	}
+	if strings.EqualFold(c.kind, "VIEW") {
+		e.viewQuestions, asked = append(e.viewQuestions, asked...), nil
+	}
+	defer e.finish(asked, mode)
 	doubtful, err := e.checkDoubts(ctx, query)
 	if err != nil {
 		return err
@@ -97,10 +104,11 @@ func (e *Engine) create(ctx context.Context, c creation, mode Mode) error {
 
 // Describe returns a query's result without rows.
 func (e *Engine) Describe(ctx context.Context, statement string, mode Mode) (*Result, error) {
-	query, err := e.rewrite(ctx, statement, mode)
+	query, asked, err := e.rewrite(ctx, statement, mode)
 	if err != nil {
 		return nil, err
 	}
+	defer e.finish(asked, mode)
 	result, err := e.openResult(query, mode)
 	if err != nil {
 		return nil, e.explain(ctx, statement, err)
@@ -111,10 +119,11 @@ func (e *Engine) Describe(ctx context.Context, statement string, mode Mode) (*Re
 // ParameterTypes returns the type that each of a query's parameters $1, $2... takes from its
 // surroundings, or DuckDB's invalid type.
 func (e *Engine) ParameterTypes(ctx context.Context, statement string) (types []duckdb.Type, err error) {
-	query, err := e.rewrite(ctx, statement, Mode{})
+	query, asked, err := e.rewrite(ctx, statement, Mode{})
 	if err != nil {
 		return nil, err
 	}
+	defer e.finish(asked, Mode{})
 	err = e.withConnection(func(connection mapping.Connection) error {
 		return withPrepared(connection, query, func(prepared mapping.PreparedStatement) {
 			for n := range mapping.NParams(prepared) {

@@ -29,13 +29,13 @@ type Entry struct {
 
 // Describe says what was compared, and what the table's columns mean.
 func (e *Evaluation) Describe(plan *stratify.Plan) string {
-	where, judged := "", ""
+	where := ""
 	if e.Filter != nil {
-		where, judged = " where "+e.Filter.String(), fmt.Sprintf(" with %d or more matching rows", evaluate.CoverageRows)
+		where = " where " + e.Filter.String()
 	}
 	return fmt.Sprintf("Compared group averages%s in %s of %s each with the exact ones. Errors are relative to a group's mean |x|; "+
-		"missed groups had no value in a sample; coverage is that of the 95%% intervals%s, and width how much wider they are than it needs.",
-		where, term.Plural(e.Trials, "sample"), term.Plural(plan.Rows(), "row"), judged)
+		"missed groups had no value in a sample; coverage is that of the 95%% intervals, and width how much wider they are than it needs.",
+		where, term.Plural(e.Trials, "sample"), term.Plural(plan.Rows(), "row"))
 }
 
 // Table lists the scores.

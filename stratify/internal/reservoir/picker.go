@@ -35,6 +35,8 @@ type Batch struct {
 	ValuesAt func(rows []int32) []float64
 	// AppendRow gives the text of a row that is kept. It may be nil.
 	AppendRow func(dst []byte, row int) []byte
+	// Others has the values of the further aggregates, if [Plan.HasOutliers].
+	Others [][]float64
 }
 
 // Hashes returns those of some positions, in memory that the next call uses again.
@@ -45,6 +47,9 @@ func (p *Picker) Hashes(positions []int64) []uint64 {
 
 // Pick offers each row to its cell.
 func (p *Picker) Pick(b Batch) {
+	if p.outliers != nil {
+		p.outliers.take(&b)
+	}
 	candidates := p.withinStratum(b.Strata, b.Hashes)
 	candidates = p.withinCell(b.Strata, b.Hashes, candidates, p.valuesAt(&b, candidates))
 	p.warm(p.targets)
@@ -61,15 +66,10 @@ func (p *Picker) Pick(b Batch) {
 // PickCell is [Picker.Pick] for rows that are known to be in one band of a stratum. It keeps no text.
 func (p *Picker) PickCell(stratum int, band uint64, positions []int64) {
 	const hashedAtOnce = 1024
-	s := &p.strata[stratum]
-	at, hasQuota := slices.BinarySearch(p.bands[s.first:][:s.count], band)
-	if !p.banded {
-		at, hasQuota = 0, true
-	}
-	if !hasQuota {
+	s, c := &p.strata[stratum], p.cellOf(stratum, band)
+	if c == nil {
 		return
 	}
-	c := &p.cells[int(s.first)+at]
 	for part := range slices.Chunk(positions, hashedAtOnce) {
 		limit := c.limit.Load()
 		for _, hash := range p.Hashes(part) {
@@ -78,6 +78,19 @@ func (p *Picker) PickCell(stratum int, band uint64, positions []int64) {
 			}
 		}
 	}
+}
+
+// cellOf returns nil for a band that has no quota.
+func (r *Reservoir) cellOf(stratum int, band uint64) *cell {
+	s := &r.strata[stratum]
+	if !r.banded {
+		return &r.cells[s.first]
+	}
+	at, hasQuota := slices.BinarySearch(r.bands[s.first:][:s.count], band)
+	if !hasQuota {
+		return nil
+	}
+	return &r.cells[int(s.first)+at]
 }
 
 // valuesAt returns the candidates' values. In a plain draw they are zero, and so in one band.

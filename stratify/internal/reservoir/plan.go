@@ -15,6 +15,9 @@ type Plan struct {
 	Draw       stats.Draw
 	Sizes      []int64
 	Population func(stratum int) *stats.Population
+
+	// usual has each stratum's range of each further aggregate. It is nil if they have no outlier.
+	usual [][]stats.Usual
 }
 
 // A Quota is how many rows are drawn from one cell: a band of a stratum or, in a plain draw, all of it.
@@ -46,6 +49,9 @@ func (p *Plan) eachQuota(random *rand.Rand, visit func(stratum int, quotas []Quo
 			shares.Share(population, p.Draw, size)
 			rounded = shares.Round(rounded, random)
 			for i, count := range rounded {
+				if p.HasOutliers() {
+					count = shares.Ceiling(i)
+				}
 				quotas = append(quotas, Quota{shares.Cells[i].Band, count, shares.Weight(i)})
 			}
 		}

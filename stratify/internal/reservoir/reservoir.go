@@ -28,6 +28,8 @@ type Reservoir struct {
 	rows   []Row
 	// searchSteps halve the most cells that a stratum has down to one.
 	searchSteps int
+	// outliers is nil unless the plan has some.
+	outliers *outliers
 }
 
 // stratumCells locates a stratum's cells: its bands that have a quota, in order.
@@ -61,6 +63,9 @@ func New(plan *Plan, seed uint64) *Reservoir {
 	r.strata = large.Make[stratumCells](len(plan.Sizes))
 	r.cells = large.Make[cell](len(plan.Sizes))[:0]
 	r.rows = large.Make[Row](int(allocate.Sum(plan.Sizes)))[:0]
+	if plan.HasOutliers() {
+		r.outliers = &outliers{plan: plan, seed: seed}
+	}
 	plan.eachQuota(random, func(stratum int, quotas []Quota) {
 		s := &r.strata[stratum]
 		s.first, s.shift = uint32(len(r.cells)), plan.shift(stratum)
@@ -116,6 +121,9 @@ func (r *Reservoir) Restrict(stratum int, limit uint32, lowest func(band uint64,
 // Rows returns the sample, ordered by stratum and position, which ends the reservoir's use. It
 // returns false if some cell lacks rows.
 func (r *Reservoir) Rows() ([]Row, bool) {
+	if r.outliers != nil {
+		return r.rowsWithOutliers()
+	}
 	for i := range r.cells {
 		if c := &r.cells[i]; c.filled < c.quota {
 			return nil, false

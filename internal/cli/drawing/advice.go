@@ -1,0 +1,29 @@
+package drawing
+
+import (
+	"example.com/strata/internal/cli"
+	"example.com/strata/internal/ui/term"
+	"example.com/strata/stats"
+	"example.com/strata/stratify"
+)
+
+// worthSaying is the gain from which another draw is advised.
+const worthSaying = 3
+
+// AdviseTail says so if pass 1 shows that the tail draw would be far better than the plan's.
+func AdviseTail(job *cli.Job, plan *stratify.Plan, forecasts []*stratify.Forecast) {
+	worst := stratify.Point(forecasts).Worst
+	if worst == 0 || !plan.CouldGainByTail() {
+		return
+	}
+	const unweighted = "Its rows must be weighed by _weight, as strata-sql does."
+	if plan.Budget.TargetCV > 0 {
+		if tail, err := plan.WithDraw(stats.Tail); err == nil && tail.Rows()*worthSaying <= plan.Rows() {
+			job.Notes.Printf("Note: -draw tail would meet the target with %s in place of %s. %s", term.Plural(tail.Rows(), "row"), term.Count(plan.Rows()), unweighted)
+			return
+		}
+	}
+	if tailWorst := plan.WorstByTail(forecasts); tailWorst*worthSaying <= worst {
+		job.Notes.Printf("Note: -draw tail would cut the worst error from ±%s to ±%s. %s", term.Percent(stats.Z*worst), term.Percent(stats.Z*tailWorst), unweighted)
+	}
+}

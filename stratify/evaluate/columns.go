@@ -1,0 +1,136 @@
+package evaluate
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"example.com/strata/internal/base/table"
+	"example.com/strata/internal/base/value"
+	"example.com/strata/rows"
+	"example.com/strata/stratify"
+)
+
+// maxOtherColumns bounds the memory of the columns that queries are generated on.
+const maxOtherColumns = 24
+
+// A column is one that is neither a key nor an aggregate, for every row of a census.
+type column struct {
+	name string
+	// ranks number the distinct values in their order, of which there are count.
+	ranks []int32
+	count int
+	// values is nil unless the column has numbers.
+	values []float64
+
+	mutex sync.Mutex
+	codes map[string]int32
+}
+
+// otherColumns picks columns at even steps, if there are too many.
+func (c *Census) otherColumns() (picked []int) {
+	var others []int
+	for i, name := range c.Schema.Names() {
+		isAggregate := slices.ContainsFunc(c.Spec.Aggregates, func(a stratify.Aggregate) bool { return a.Column == name })
+		if !isAggregate && !slices.Contains(c.Spec.Keys, name) && !c.Schema.Types[i].IsNested() {
+			others = append(others, i)
+		}
+	}
+	count := min(len(others), maxOtherColumns)
+	for i := range count {
+		picked = append(picked, others[i*len(others)/count])
+	}
+	return picked
+}
+
+func (c *Census) readColumns(ctx context.Context, source rows.Source, run stratify.Run) ([]*column, error) {
+	query := rows.Query{Text: c.otherColumns(), Types: slices.Clone(c.Schema.Types), Workers: run.Workers, Progress: run.Progress}
+	var columns []*column
+	for _, i := range query.Text {
+		col := &column{name: c.Schema.Names()[i], ranks: make([]int32, c.Report.Rows), codes: map[string]int32{}}
+		if kind := query.Types[i]; kind.IsNumber() {
+			col.values = make([]float64, c.Report.Rows)
+			query.Typed = append(query.Typed, i)
+			query.Types[i] = table.ColumnType{Type: value.Float64Type, Mark: kind.Mark, Exact: kind.Exact}
+		}
+		columns = append(columns, col)
+	}
+	err := c.Replay(ctx, source, query, func(func(*rows.Batch) ([]int32, error)) rows.State {
+		return &columnReader{c, columns}
+	})
+	for _, col := range columns {
+		col.rankCodes()
+	}
+	return columns, err
+}
+
+type columnReader struct {
+	*Census
+	columns []*column
+}
+
+func (r *columnReader) Add(batch *rows.Batch) error {
+	positions, typed := batch.Positions(), batch.Typed()
+	for i, col := range r.columns {
+		offsets, data := batch.Text(i)
+		col.mutex.Lock()
+		for row, position := range positions {
+			col.ranks[r.rowAt[position]] = col.codeOf(data[offsets[row]:offsets[row+1]])
+		}
+		col.mutex.Unlock()
+		if col.values == nil {
+			continue
+		}
+		numbers := typed[0].(*array.Float64)
+		typed = typed[1:]
+		for row, position := range positions {
+			x := math.NaN()
+			if numbers.IsValid(row) && !math.IsInf(numbers.Value(row), 0) {
+				x = numbers.Value(row)
+			}
+			col.values[r.rowAt[position]] = x
+		}
+	}
+	return nil
+}
+
+func (c *column) codeOf(text []byte) int32 {
+	code, isKnown := c.codes[string(text)]
+	if !isKnown {
+		code = int32(len(c.codes))
+		c.codes[string(text)] = code
+	}
+	return code
+}
+
+// rankCodes replaces the codes, which depend on the workers' timing, with ranks.
+func (c *column) rankCodes() {
+	type distinct struct {
+		text   string
+		number float64
+		code   int32
+	}
+	all := make([]distinct, len(c.codes))
+	for text, code := range c.codes {
+		all[code] = distinct{text: text, code: code}
+	}
+	for row, x := range c.values {
+		all[c.ranks[row]].number = x
+	}
+	slices.SortFunc(all, func(a, b distinct) int {
+		return cmp.Or(cmp.Compare(a.number, b.number), strings.Compare(a.text, b.text))
+	})
+	rankOf := make([]int32, len(all))
+	for rank, d := range all {
+		rankOf[d.code] = int32(rank)
+	}
+	for row, code := range c.ranks {
+		c.ranks[row] = rankOf[code]
+	}
+	c.count, c.codes = len(all), nil
+}
