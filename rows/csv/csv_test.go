@@ -139,26 +139,45 @@ func FuzzDialects(f *testing.F) {
 func FuzzAnyText(f *testing.F) {
 	f.Add("g,v\nkg,m\na,12\nb,7\nc,31\nd,4\ne,18\nf,9\nx,81\nnote,\n", uint8(3), uint8(4))
 	f.Add("g\tv\t\n1\t \"a\\\"\" \t\n2\t\"\n3\t\"\tx\n", uint8(1), uint8(17))
-	f.Fuzz(func(t *testing.T, text string, split, settings uint8) {
-		options := table.Options{Rules: table.Rules{SkipBad: true}}
-		for bit, set := range []func(){
-			func() { options.Quoting.Escape = '\\' },
-			func() { options.Quoting.Quote = table.NoQuote },
-			func() { options.Totals = table.SkipTotals },
-			func() { options.SkipLines = []table.LineRange{{First: 2, Last: 3}} },
-			func() { options.RowNames = new(settings >= 128) },
-			func() { options.SkipFooter = new(1) },
-		} {
-			if settings>>bit&1 != 0 {
-				set()
+	f.Fuzz(readsAlikeInSplits)
+}
+
+func readsAlikeInSplits(t *testing.T, text string, split, settings uint8) {
+	options := table.Options{Rules: table.Rules{SkipBad: true}}
+	for bit, set := range []func(){
+		func() { options.Quoting.Escape = '\\' },
+		func() { options.Quoting.Quote = table.NoQuote },
+		func() { options.Totals = table.SkipTotals },
+		func() { options.SkipLines = []table.LineRange{{First: 2, Last: 3}} },
+		func() { options.RowNames = new(settings >= 128) },
+		func() { options.SkipFooter = new(1) },
+	} {
+		if settings>>bit&1 != 0 {
+			set()
+		}
+	}
+	want, wantErr := read(t, text, options)
+	options.SplitBytes = int64(split) + 1
+	if got, err := read(t, text, options); !slices.Equal(got, want) || (err == nil) != (wantErr == nil) {
+		t.Fatalf("in splits %q, %v; whole %q, %v", got, err, want, wantErr)
+	}
+}
+
+func TestAnyTextReadsAlikeInSplits(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 5))
+	pieces := []string{"a", "7", "81", "Total", "kg", "-", " ", `"`, `"x"`, `\`, "\n", "\r\n", "\r", "@", "@", "\na@12\n", "\nb@7@\n"}
+	for range 2000 {
+		text := []string{"", "g@v\n", "g@v@\n"}[random.IntN(3)]
+		for range random.IntN(40) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		text = strings.ReplaceAll(text, "@", []string{",", "\t"}[random.IntN(2)])
+		t.Run("", func(t *testing.T) {
+			if readsAlikeInSplits(t, text, uint8(random.IntN(9)), uint8(random.Uint32())); t.Failed() {
+				t.Logf("%q", text)
 			}
-		}
-		want, wantErr := read(t, text, options)
-		options.SplitBytes = int64(split) + 1
-		if got, err := read(t, text, options); !slices.Equal(got, want) || (err == nil) != (wantErr == nil) {
-			t.Fatalf("in splits %q, %v; whole %q, %v", got, err, want, wantErr)
-		}
-	})
+		})
+	}
 }
 
 func TestAQuoteThatOpensNothingIsText(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"math/rand/v2"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -32,9 +33,16 @@ func scanInSplits(kernel Kernel, text string, split int) (records [][]string, ok
 	return records, ok
 }
 
+// Spaces around a quoted field are text or an error to encoding/csv.
+var (
+	spaceBeforeQuote = regexp.MustCompile(`(^|[,\n]) +"`)
+	spaceAfterQuote  = regexp.MustCompile(`" +([,\n]|$)`)
+)
+
 // compare holds the scanner to encoding/csv, strict or, where only bare quotes offend, lazy.
 func compare(t *testing.T, text string, split int) {
 	text = strings.ReplaceAll(text, "\r", "") // encoding/csv does not end lines at CR
+	text = spaceBeforeQuote.ReplaceAllString(spaceAfterQuote.ReplaceAllString(text, `"_$1`), `${1}_"`)
 	read := func(lazy bool) ([][]string, error) {
 		reader := csv.NewReader(strings.NewReader(text))
 		reader.FieldsPerRecord, reader.LazyQuotes = -1, lazy

@@ -84,7 +84,7 @@ func (a *affixes) isAccountingZero(text []byte) bool {
 func cutCentsDash(text []byte) []byte {
 	last, size := utf8.DecodeLastRune(text)
 	rest := text[:len(text)-size]
-	if !isDash(last) || len(rest) < 2 || rest[len(rest)-1] != '.' && rest[len(rest)-1] != ',' {
+	if !isDash(last) || len(rest) < 2 || !isDigit(rest[len(rest)-2]) || rest[len(rest)-1] != '.' && rest[len(rest)-1] != ',' {
 		return nil
 	}
 	return rest
