@@ -161,7 +161,10 @@ func (b *bounder) missedTail(sign, largest float64) (effect, variance float64) {
 			}
 		}
 	}
-	return effect / (1 + hits), variance / (1 + hits)
+	// This is the posterior mean of a rate that has a gamma prior and showed no hit.
+	const priorShape = 1.5
+	remaining := priorShape / (priorShape + hits)
+	return effect * remaining, variance * remaining
 }
 
 // typicalStake returns the effect of one more match, from any stratum in scope. Its value is like

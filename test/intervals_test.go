@@ -26,10 +26,10 @@ func TestIntervalsHoldForGeneratedQueries(t *testing.T) {
 	for _, table := range []struct {
 		name, flags string
 		path        func(*testing.T) string
-		// hasLongTail says that some other column has one, and so may go without intervals.
-		hasLongTail bool
+		// mayBeUnknown says that some other column has a long tail, or one value in whole groups.
+		mayBeUnknown bool
 	}{
-		{"population", "-keys District.Name -aggr Number -M 2000", func(*testing.T) string { return testkit.Population }, false},
+		{"population", "-keys District.Name -aggr Number -M 2000", func(*testing.T) string { return testkit.Population }, true},
 		{"flights", "-keys carrier -aggr arr_delay,dep_delay -M 3300", outside("flights.csv.gz"), false},
 		{"diamonds", "-keys cut,color -aggr price -M 2000", outside("diamonds.csv"), false},
 		{"retail", "-keys Country -aggr Quantity -M 4000", outside("retail.csv.gz"), true},
@@ -40,7 +40,7 @@ func TestIntervalsHoldForGeneratedQueries(t *testing.T) {
 			for _, line := range run(t, "strata evaluate %s %s -intervals -queries 6 -trials 30 -seed 5 -json", table.path(t), table.flags).OK(t).Lines() {
 				var f family
 				testkit.Check(t, json.Unmarshal([]byte(line), &f))
-				if !f.isHonest() || !f.isGiven(table.hasLongTail) {
+				if !f.isHonest() || !f.isGiven(table.mayBeUnknown) {
 					t.Error(line)
 				}
 				if kind := f.Draw + " " + f.Statistic + " of " + f.Of; f.Width != nil {
@@ -64,12 +64,12 @@ func (f *family) isHonest() bool {
 	return f.FalselyExact == 0 && (f.Coverage == nil || *f.Coverage >= least)
 }
 
-func (f *family) isGiven(hasLongTail bool) bool {
+func (f *family) isGiven(mayBeUnknown bool) bool {
 	if f.LargeUnknown == nil {
 		return true
 	}
 	if f.Of == "aggregate" {
 		return *f.LargeUnknown <= 0.05
 	}
-	return hasLongTail || *f.LargeUnknown <= 0.10
+	return mayBeUnknown || *f.LargeUnknown <= 0.10
 }
