@@ -9,5 +9,6 @@
 //   - [Statistics.Plan] shares a budget of rows among the strata.
 //   - [Plan.Draw], pass 2, reads the same rows again and keeps that many of each.
 //
-// The result depends on the rows and the seed alone, not on the number of workers.
+// [Spec.MaxMemory] bounds what pass 1 holds. The result depends on the rows and the seed alone,
+// not on the number of workers.
 package stratify

@@ -3,8 +3,6 @@ package stratify
 import (
 	"cmp"
 
-	"github.com/dustin/go-humanize"
-
 	"example.com/strata/internal/base/fault"
 )
 
@@ -12,7 +10,7 @@ const (
 	// DefaultMaxStrata is the default of [Spec.MaxStrata].
 	DefaultMaxStrata = 5_000_000
 	// DefaultMaxMemory is the default of [Spec.MaxMemory]. It leaves room in 2 GB for 16 workers' buffers.
-	DefaultMaxMemory = 1_500_000_000
+	DefaultMaxMemory = 1536 << 20
 )
 
 // A size is what the memory of pass 1 depends on. It only grows as rows are added, and does not
@@ -45,22 +43,30 @@ func (s *Spec) bytes(c cost, of size) int64 {
 
 func (s *Spec) tallyBytes(of size) int64 { return s.bytes(tallyCost, of) + of.farBytes }
 
+// passBytes returns what pass 1 holds at its end, when it has both the sums and their summaries.
+func (s *Spec) passBytes(of size) int64 {
+	needed := s.tallyBytes(of) + s.bytes(statisticsCost, of)
+	if s.FoldKeys {
+		needed += s.bytes(foldingCost, of) + of.farBytes
+	}
+	return needed
+}
+
 func (s *Spec) memoryLimit() int64 { return cmp.Or(s.MaxMemory, DefaultMaxMemory) }
+
+func mebibytes(bytes int64) float64 { return float64(bytes) / (1 << 20) }
 
 // checkSize refuses strata that are too many, or that would take too much memory by the end of pass 1.
 func (s *Spec) checkSize(of size) error {
 	if limit := cmp.Or(s.MaxStrata, DefaultMaxStrata); of.strata > int64(limit) {
 		return fault.New(fault.MaxStrata, "the keys %q make more than %d strata; is one of them an id?", s.Keys, limit)
 	}
-	needed := s.tallyBytes(of) + s.bytes(statisticsCost, of)
-	if s.FoldKeys {
-		needed += s.bytes(foldingCost, of) + of.farBytes
-	}
+	needed := s.passBytes(of)
 	if needed <= s.memoryLimit() {
 		return nil
 	}
-	return fault.New(fault.MaxMemory, "the strata of the keys %q need more than %s of memory, at about %s each with their aggregates; is a key an id?",
-		s.Keys, humanize.Bytes(uint64(s.memoryLimit())), humanize.Bytes(uint64(needed/of.strata)))
+	return fault.New(fault.MaxMemory, "the strata of the keys %q need more than %.6g MiB of memory, at about %d bytes each with their aggregates; is a key an id?",
+		s.Keys, mebibytes(s.memoryLimit()), needed/of.strata)
 }
 
 // checkGroups refuses so many groups in so many groupings, beside the strata's own.
@@ -70,6 +76,6 @@ func (s *Spec) checkGroups(of size, groupings, groups int64) error {
 	if needed <= s.memoryLimit() {
 		return nil
 	}
-	return fault.New(fault.MaxMemory, "%d groupings of %d strata need more than %s of memory; would fewer groupings do?",
-		len(s.GroupBys), of.strata, humanize.Bytes(uint64(s.memoryLimit())))
+	return fault.New(fault.MaxMemory, "%d groupings of %d strata need more than %.6g MiB of memory; would fewer groupings do?",
+		len(s.GroupBys), of.strata, mebibytes(s.memoryLimit()))
 }

@@ -3,6 +3,7 @@ package stratify
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -14,7 +15,8 @@ import (
 // Merge returns the statistics of the rows of both, which must have one spec and one schema. They
 // equal those of one pass over both to the bit, and serve a draw from both inputs together.
 //
-// With [Spec.FoldKeys], a stratum keeps the spelling of the part that has more of its rows.
+// With [Spec.FoldKeys], a stratum keeps the spelling of the part that has more of its rows, and
+// beyond 1,024 spellings its bands may be finer than those of one pass.
 func (s *Statistics) Merge(other *Statistics) (*Statistics, error) {
 	if err := s.checkMerge(other); err != nil {
 		return nil, err
@@ -28,6 +30,10 @@ func (s *Statistics) Merge(other *Statistics) (*Statistics, error) {
 	var names keys.Table
 	var parts [][]*Stratum
 	limit := stats.MaxBands
+	merged.Spec.NoBands = s.Spec.NoBands || other.Spec.NoBands
+	if merged.Spec.NoBands {
+		limit = 1
+	}
 	for _, part := range []*Statistics{s, other} {
 		for i := range part.Strata {
 			stratum := &part.Strata[i]
@@ -61,12 +67,18 @@ func (s *Statistics) checkMerge(other *Statistics) error {
 		return errNotExact
 	case !reflect.DeepEqual(a.GroupBys, b.GroupBys) || !slices.Equal(a.Aggregates, b.Aggregates) || a.FoldKeys != b.FoldKeys:
 		return errors.New("the statistics have other keys or aggregates")
+	case !slices.EqualFunc(a.GroupWeights, b.GroupWeights, GroupWeight.equal):
+		return errors.New("the statistics have other weights of groups")
 	case !slices.Equal(s.Schema.Columns, other.Schema.Columns) || s.Schema.Declared != other.Schema.Declared:
 		return errors.New("the statistics are of inputs with other columns")
 	case !slices.Equal(s.Report.Conventions, other.Report.Conventions):
 		return errors.New("the statistics are of inputs with other decimal marks or currencies")
 	}
 	return nil
+}
+
+func (w GroupWeight) equal(other GroupWeight) bool {
+	return w.Weight == other.Weight && maps.Equal(w.Key, other.Key)
 }
 
 var errNotExact = errors.New("the statistics of a design, or of format 1, lack the exact sums that merging needs")

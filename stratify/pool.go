@@ -37,13 +37,17 @@ type poolPart struct {
 	counted size
 }
 
+// newPool returns nil for a single worker, whose tally has no copies.
 func newPool(spec *Spec, workers int) *pool {
+	if workers == 1 {
+		return nil
+	}
 	// More parts would leave each too few rows of a batch for their cache misses to overlap.
-	const fewestParts, mostParts = 8, 64
+	const mostParts = 64
 	return &pool{
 		spec:        spec,
 		workerBytes: min(privateBytes, spec.memoryLimit()/4) / int64(workers),
-		parts:       make([]poolPart, min(max(4*workers, fewestParts), mostParts)),
+		parts:       make([]poolPart, min(4*workers, mostParts)),
 	}
 }
 
@@ -110,10 +114,9 @@ type router struct {
 	rows [][]int32 // of the batch, for each part
 
 	// These hold the rows of one part.
-	finder  keys.Finder
-	offsets []int32
-	data    []byte
-	values  []float64
+	finder keys.Finder
+	keys   keys.List
+	values []float64
 }
 
 func (r *router) add(batch *rows.Batch) error {
@@ -123,22 +126,16 @@ func (r *router) add(batch *rows.Batch) error {
 		r.rows[part] = append(r.rows[part], int32(row))
 	}
 	return r.pool.visit(r.rows, func(t *tally, own []int32) {
-		r.gatherKeys(offsets, data, own)
-		ids := r.finder.Find(&t.table, r.offsets, r.data, t.table.Add)
+		r.keys.Reset()
+		for _, row := range own {
+			r.keys.Append(data[offsets[row]:offsets[row+1]])
+		}
+		ids := r.finder.AddList(&t.table, &r.keys)
 		t.addMoments(ids, func(j int) []float64 { return r.gatherValues(batch.Numbers(j), own) })
 		if t.bandLimit > 1 {
 			t.addBands(ids, r.gatherValues(batch.Numbers(0), own), nil)
 		}
 	})
-}
-
-func (r *router) gatherKeys(offsets []int32, data []byte, rows []int32) {
-	ends, text := append(r.offsets[:0], 0), r.data[:0]
-	for _, row := range rows {
-		text = append(text, data[offsets[row]:offsets[row+1]]...)
-		ends = append(ends, int32(len(text)))
-	}
-	r.offsets, r.data = ends, slices.Grow(text, keys.Padding)
 }
 
 func (r *router) gatherValues(values []float64, rows []int32) []float64 {

@@ -31,7 +31,7 @@ type Spec struct {
 	// [DefaultMaxMemory]. A stratum counts as 272 bytes, 376 for each aggregate, and three times its key.
 	MaxMemory int64 `json:"-"`
 	// NoBands saves time when no sample will be drawn: each stratum has one band.
-	NoBands bool `json:"-"`
+	NoBands bool `json:"no_bands,omitempty"`
 	// NoTypes saves the time of inferring types, when a sample is needed only as CSV without a design.
 	NoTypes bool `json:"-"`
 }

@@ -2,10 +2,12 @@ package stratify
 
 import (
 	"math"
+	"slices"
 
 	"example.com/strata/internal/base/keys"
 	"example.com/strata/internal/base/large"
 	"example.com/strata/internal/base/parallel"
+	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
 	"example.com/strata/stratify/internal/bands"
@@ -22,7 +24,7 @@ type tally struct {
 	bandLimit int
 	observer  *shortlist.List // nil unless the draw is known, and small enough
 
-	// pool takes the worker's strata once they are too many. It is nil on a cluster.
+	// pool takes the worker's strata once they are too many. It is nil if no other worker shares the process.
 	pool *pool
 	// router is set from then on, and the tally is empty.
 	router *router
@@ -144,9 +146,14 @@ func (t *tally) absorb(other *tally, ids []int32, ranges func(count int, work fu
 // copyStrata adds some strata of other to t.
 func (t *tally) copyStrata(other *tally, from []int32) {
 	t.table.Reserve(len(from))
-	into := make([]int32, len(from))
-	for i, id := range from {
-		into[i] = t.table.Add(other.table.Key(int(id)))
+	into := make([]int32, 0, len(from))
+	var list keys.List
+	for some := range slices.Chunk(from, table.BatchRows) {
+		list.Reset()
+		for _, id := range some {
+			list.Append(other.table.Key(int(id)))
+		}
+		into = append(into, t.finder.AddList(&t.table, &list)...)
 	}
 	t.limitBands(other.bandLimit)
 	t.fit()

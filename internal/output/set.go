@@ -104,10 +104,7 @@ func (s *Set) Create(name string) (_ *File, err error) {
 }
 
 func (s *Set) createTemporary(f *File, existing fs.FileInfo) (err error) {
-	if f.path, err = filepath.EvalSymlinks(f.name); err != nil {
-		f.path = f.name
-	}
-	if f.path, err = filepath.Abs(f.path); err != nil {
+	if f.path, err = realPath(f.name); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(s.files, func(other *File) bool { return other.path == f.path }) {
@@ -121,6 +118,19 @@ func (s *Set) createTemporary(f *File, existing fs.FileInfo) (err error) {
 	temporaries.Store(temporary, true)
 	f.handle, err = os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	return err
+}
+
+// realPath returns the one name of a file, which need not exist yet.
+func realPath(name string) (string, error) {
+	path, err := filepath.EvalSymlinks(name)
+	if err != nil {
+		dir, base := filepath.Split(name)
+		if dir, err = filepath.EvalSymlinks(dir + "."); err != nil {
+			return "", err
+		}
+		path = filepath.Join(dir, base)
+	}
+	return filepath.Abs(path)
 }
 
 // IsRegular reports that the file is not a device or a pipe, so that another can stand beside it.

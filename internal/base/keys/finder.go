@@ -2,6 +2,7 @@ package keys
 
 import (
 	"encoding/binary"
+	"slices"
 	"unsafe"
 
 	"github.com/zeebo/xxh3"
@@ -10,8 +11,8 @@ import (
 	"example.com/strata/internal/base/vector"
 )
 
-// Padding is the spare capacity that [Finder.Find] needs after the keys, for wide loads.
-const Padding = 32
+// padding is the spare capacity that [Finder.Find] needs after the keys, for wide loads.
+const padding = 32
 
 // A Finder looks up whole batches of keys. Many finders may read one table.
 type Finder struct {
@@ -41,7 +42,7 @@ func activeKernel() *kernel {
 	return &portableKernel
 }
 
-// Find returns the number of each key data[offsets[i]:offsets[i+1]]. Data needs [Padding].
+// Find returns the number of each key data[offsets[i]:offsets[i+1]]. Data needs 32 bytes of spare capacity.
 // For a key that the table lacks, it calls missing, which may add it.
 //
 // It works in short loops without unpredictable branches: hash all keys, try each one's own
@@ -70,6 +71,27 @@ func (f *Finder) Find(t *Table, offsets []int32, data []byte, missing func(key [
 		}
 	}
 	return ids
+}
+
+// A List gathers keys to look up together. It must be reset before its first use.
+type List struct {
+	offsets []int32
+	data    []byte
+}
+
+// Reset empties the list, and keeps its memory.
+func (l *List) Reset() { l.offsets, l.data = append(l.offsets[:0], 0), l.data[:0] }
+
+// Append adds a key.
+func (l *List) Append(key []byte) {
+	l.data = append(l.data, key...)
+	l.offsets = append(l.offsets, int32(len(l.data)))
+}
+
+// AddList returns the numbers of a list's keys, and adds those that the table lacks.
+func (f *Finder) AddList(t *Table, l *List) []int32 {
+	l.data = slices.Grow(l.data, padding)
+	return f.Find(t, l.offsets, l.data, t.Add)
 }
 
 // tryNearby sets the numbers of the keys in or near their home slots, and lists the other rows.

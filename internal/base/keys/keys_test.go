@@ -33,25 +33,19 @@ func TestOrderSortsByEachValueInTurn(t *testing.T) {
 	}
 }
 
-// packed returns keys as a batch has them, with spare capacity for wide loads.
-func packed(tuples [][]string) (offsets []int32, data []byte) {
-	offsets = []int32{0}
-	for _, tuple := range tuples {
-		data = append(data, Join(tuple)...)
-		offsets = append(offsets, int32(len(data)))
-	}
-	return offsets, slices.Grow(data, Padding)
-}
-
 func TestFinderNumbersEachKeyOnce(t *testing.T) {
 	testkit.WithAndWithoutVectors(func() {
 		for columns := 1; columns <= 3; columns++ {
 			var table Table
 			var finder Finder
+			var list List
 			distinct := map[string]bool{}
 			for batch := range slices.Chunk(randomKeys(60_000, columns), 1000) {
-				offsets, data := packed(batch)
-				for i, id := range finder.Find(&table, offsets, data, table.Add) {
+				list.Reset()
+				for _, tuple := range batch {
+					list.Append([]byte(Join(tuple)))
+				}
+				for i, id := range finder.AddList(&table, &list) {
 					distinct[Join(batch[i])] = true
 					if got := string(table.Key(int(id))); got != Join(batch[i]) {
 						t.Fatalf("got %q, want %q", got, batch[i])

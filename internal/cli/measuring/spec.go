@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/strata/internal/cli"
@@ -25,15 +24,15 @@ func Flags() []urfave.Flag {
 		&urfave.BoolFlag{Name: "fold-keys", Usage: "merge keys that differ only in case or outer spaces", DisableDefaultText: true},
 		&urfave.IntFlag{Name: "max-strata", Category: cli.InputCategory, Value: stratify.DefaultMaxStrata,
 			Usage: "refuse more than `N` strata"},
-		&urfave.StringFlag{Name: "max-memory", Category: cli.InputCategory, Value: humanize.Bytes(stratify.DefaultMaxMemory),
-			Usage: "refuse strata that need more than `SIZE` over all workers; each takes about 300 bytes, and 380 for each aggregate"},
+		&urfave.IntFlag{Name: "max-memory", Category: cli.InputCategory, Value: stratify.DefaultMaxMemory >> 20,
+			Usage: "refuse strata that need more than `MIB` mebibytes over all workers; each takes about 300 bytes, and 380 for each aggregate"},
 	}
 }
 
 // ReadSpec reads the flags that need no input. See completeSpec for the rest.
 func ReadSpec(job *cli.Job) stratify.Spec {
 	spec := stratify.Spec{Keys: job.List("keys"), Cube: job.Bool("cube"), FoldKeys: job.Bool("fold-keys"), MaxStrata: job.Positive("max-strata")}
-	spec.MaxMemory = readMaxMemory(job)
+	spec.MaxMemory = min(int64(job.Positive("max-memory")), math.MaxInt64>>20) << 20
 	for _, text := range job.StringSlice("group-by") {
 		spec.GroupBys = append(spec.GroupBys, job.SplitList("group-by", text))
 	}
@@ -47,17 +46,6 @@ func ReadSpec(job *cli.Job) stratify.Spec {
 		job.Refuse("-aggr is required")
 	}
 	return spec
-}
-
-func readMaxMemory(job *cli.Job) int64 {
-	// A bare 8 would be eight bytes, which nobody means.
-	const least = 1_000_000
-	text := job.String("max-memory")
-	size, err := humanize.ParseBytes(text)
-	if err != nil || size < least || strings.Contains(text, ",") {
-		job.Refuse("-max-memory takes a size of at least 1MB, such as 500MB or 2.5GB, not %q", text)
-	}
-	return int64(min(size, math.MaxInt64))
 }
 
 // completeSpec reads what depends on the input's columns: a name may itself have a comma or a colon.

@@ -103,3 +103,12 @@ func TestRejects(t *testing.T) {
 func TestGroupsWithoutAValueAreNamed(t *testing.T) {
 	clitest.Run(t, sample.Command(), "-keys k -aggr v", testkit.File(t, "in.csv", "k,v\na,1\nb,NA\n")).OK(t, `no value of v in 1 group by k: "b"`)
 }
+
+func TestASizeIsAWholeNumberInAnyNotation(t *testing.T) {
+	for _, size := range []string{"2.9e0", "29e-1", "5e-1", "1.000", "2.00000000000000000001e1", "inf", "0x1.8p0"} {
+		clitest.Run(t, sample.Command(), testkit.Population+byDistrict+"-M "+size).Refused(t, cli.WrongUsage, "-M takes a whole number")
+	}
+	for _, size := range []string{"29", "029", "2.9e1", "290E-1"} {
+		clitest.Run(t, sample.Command(), testkit.Population+byDistrict+"-M "+size).OK(t, "Drew 29 of")
+	}
+}

@@ -1,0 +1,28 @@
+package vector
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// The assembly would crash a processor that lacks any one of these. GODEBUG hides each from a child.
+func TestEachFeatureIsRequired(t *testing.T) {
+	if strings.Contains(os.Getenv("GODEBUG"), "cpu.") || !compiled {
+		if Enabled {
+			t.Fatal("the assembly is enabled")
+		}
+		return
+	}
+	if !Enabled {
+		t.Skip("this processor lacks a feature already")
+	}
+	for _, feature := range []string{"avx512bw", "avx512dq", "avx512cd", "avx512vl", "bmi2"} {
+		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+		child.Env = append(os.Environ(), "GODEBUG=cpu."+feature+"=off")
+		if output, err := child.CombinedOutput(); err != nil {
+			t.Errorf("without %s: %v\n%s", feature, err, output)
+		}
+	}
+}
