@@ -27,20 +27,19 @@ type Forecast struct {
 	errors      []float64
 }
 
-// Aggregates returns how many aggregates there are.
-func (f *Forecast) Aggregates() int { return len(f.Statistics.Spec.Aggregates) }
+func (f *Forecast) aggregates() int { return len(f.Statistics.Spec.Aggregates) }
 
 // Error returns the standard error of a group's mean of the j-th aggregate, relative to its
 // mean |x|. Times [stats.Z], it is the error that 95% of samples stay within.
 func (f *Forecast) Error(group, j int) float64 {
-	return math.Sqrt(f.errors[group*f.Aggregates()+j])
+	return math.Sqrt(f.errors[group*f.aggregates()+j])
 }
 
 // Summary returns the mean and the worst of all errors, over groups and aggregates with values.
 func (f *Forecast) Summary() (mean, worst float64) {
 	count := 0
 	for group := range f.Len() {
-		for j := range f.Aggregates() {
+		for j := range f.aggregates() {
 			if f.Total(group, j).Count > 0 {
 				mean, worst, count = mean+f.Error(group, j), max(worst, f.Error(group, j)), count+1
 			}

@@ -49,7 +49,8 @@ func TestLongPlanningReportsProgressAndStopsWhenAsked(t *testing.T) {
 		"congressional": planWith(Budget{Rows: 2000, Method: Congressional}),
 		"target":        planWith(Budget{TargetCV: 0.1}),
 		"curve": func(ctx context.Context, run Run) error {
-			_, err := plan(t, s, Budget{Rows: 1450}).Curve(ctx, stats.Spread, run)
+			few := mustMeasure(t, sourceOf(sales(3000)), specOf("a", "x"))
+			_, err := plan(t, few, Budget{Rows: 80}).Curve(ctx, stats.Spread, run)
 			return err
 		},
 		"groupings": func(ctx context.Context, run Run) error {

@@ -85,26 +85,35 @@ func TestAPassThatStartsAgainCountsNoRowTwice(t *testing.T) {
 	}
 }
 
-func TestMemoryDoesNotMultiplyWithWorkers(t *testing.T) {
-	const strata, workers = 20_000, 16
-	text := []byte("k,v\n")
-	for i := range strata * 2 * workers {
-		text = fmt.Appendf(text, "%d,1\n", i%strata)
+func liveBytes() int64 {
+	runtime.GC()
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	return int64(memory.HeapAlloc)
+}
+
+func TestAllWorkersTogetherStayWithinTheLimit(t *testing.T) {
+	const strata, aggregates, workers = 3000, 50, 16
+	spec := Spec{Keys: []string{"k"}, NoBands: true, NoTypes: true, MaxMemory: 60_000_000}
+	text := []byte("k")
+	for j := range aggregates {
+		spec.Aggregates = append(spec.Aggregates, Aggregate{Column: fmt.Sprint("v", j)})
+		text = fmt.Append(text, ",v", j)
+	}
+	for i := range strata * workers {
+		text = fmt.Appendf(text, "\n%d%s", i%strata, strings.Repeat(",1", aggregates))
 	}
 	files := open(t, testkit.File(t, "in.csv", string(text)), rows.Options{SplitBytes: 100_000})
-	allocated := func(keys string) int64 {
-		spec := specOf(keys, "v")
-		spec.MaxMemory, spec.NoBands, spec.NoTypes = 14_000_000, true, true
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		_, err := Measure(t.Context(), files, spec, Run{Workers: workers})
-		testkit.Check(t, err)
-		runtime.ReadMemStats(&after)
-		return int64(after.TotalAlloc - before.TotalAlloc)
+	before, held := liveBytes(), int64(0)
+	atEnd := func(done float64) {
+		if done == 1 {
+			held = liveBytes() - before
+		}
 	}
-	// This counts garbage too. A copy for each worker would come to about 10,000 bytes.
-	if each := (allocated("k") - allocated("v")) / strata; each > 3000 {
-		t.Errorf("%d bytes are allocated for each stratum", each)
+	_, err := Measure(t.Context(), files, spec, Run{Workers: workers, Progress: atEnd})
+	testkit.Check(t, err)
+	if held < strata*aggregates*100 || held > spec.MaxMemory {
+		t.Errorf("%d bytes are held at the end of the rows", held)
 	}
 }
 

@@ -72,9 +72,6 @@ func TestKeysAreText(t *testing.T) {
 	if want := [][]string{{"", ""}, {"0870", ""}, {"870", ""}, {"A ", "b,c"}, {"a", "b,c"}, {"a,b", "c"}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q", got)
 	}
-	if pairs := s.LookAlikes(); len(pairs) != 1 || pairs[0][1] != NewKey("a", "b,c") {
-		t.Errorf("look-alikes %q", pairs)
-	}
 }
 
 func TestFoldedKeysTakeTheirCommonestSpelling(t *testing.T) {
@@ -94,7 +91,7 @@ func TestGamma(t *testing.T) {
 	for c, want := range []float64{math.Sqrt2 / 2, 1, 0, 0.5, 0} {
 		testkit.Near(t, "γ of "+s.Strata[c].Key.String(), s.Strata[c].Gamma, want, 1e-15)
 	}
-	testkit.Contains(t, string(s.JSONEncoder()(nil, 2)), `{"key":{"k":"none"},"count":1,"aggr":{"v":{"count":0,"mean":null,"stddev":null}},"gamma_i":0,"gamma":2.2071067811865475}`)
+	testkit.Near(t, "γ", s.Gamma, 1.5+math.Sqrt2/2, 1e-15)
 }
 
 func TestPrioritiesAddAsSquares(t *testing.T) {

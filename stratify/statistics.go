@@ -1,10 +1,8 @@
 package stratify
 
 import (
-	"strconv"
 	"strings"
 
-	"example.com/strata/internal/base/encode"
 	"example.com/strata/internal/base/keys"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
@@ -61,55 +59,4 @@ func (s *Statistics) IsNull(key Key, column int) bool {
 	return s.Schema.Declared && keys.Value(string(key), column) == ""
 }
 
-// appendKeyValue appends one value of a key as JSON.
-func (s *Statistics) appendKeyValue(dst []byte, text string) []byte {
-	if s.Schema.Declared && text == "" {
-		return append(dst, "null"...)
-	}
-	return encode.JSONString(dst, strings.TrimPrefix(text, keys.EmptyText))
-}
-
 func (k Key) String() string { return strings.Join(k.Values(), ", ") }
-
-// LookAlikes returns the pairs of keys that differ only in case or outer spaces.
-func (s *Statistics) LookAlikes() (pairs [][2]Key) {
-	for _, pair := range keys.LookAlikes(len(s.Strata), func(i int) string { return string(s.Strata[i].Key) }) {
-		pairs = append(pairs, [2]Key{s.Strata[pair[0]].Key, s.Strata[pair[1]].Key})
-	}
-	return pairs
-}
-
-// JSONEncoder returns a function that appends the i-th stratum as one JSON object. A mean and
-// a deviation of no values are null.
-func (s *Statistics) JSONEncoder() func(dst []byte, i int) []byte {
-	var keyNames, aggregateNames [][]byte
-	opener := `{"key":{`
-	for _, key := range s.Spec.Keys {
-		keyNames, opener = append(keyNames, append(encode.JSONString([]byte(opener), key), ':')), ","
-	}
-	opener = `,"aggr":{`
-	for _, aggregate := range s.Spec.Aggregates {
-		aggregateNames, opener = append(aggregateNames, append(encode.JSONString([]byte(opener), aggregate.Column), `:{"count":`...)), ","
-	}
-	closer := append(encode.Float([]byte(`,"gamma":`), s.Gamma, 64), '}')
-	return func(dst []byte, i int) []byte {
-		stratum := &s.Strata[i]
-		column := 0
-		for text := range keys.Each(string(stratum.Key)) {
-			dst = s.appendKeyValue(append(dst, keyNames[column]...), text)
-			column++
-		}
-		dst = strconv.AppendInt(append(dst, `},"count":`...), stratum.Rows, 10)
-		for j, name := range aggregateNames {
-			summary := stratum.Aggregate(j)
-			dst = strconv.AppendInt(append(dst, name...), summary.Count, 10)
-			if summary.Count == 0 {
-				dst = append(dst, `,"mean":null,"stddev":null}`...)
-				continue
-			}
-			dst = encode.Float(append(dst, `,"mean":`...), summary.Mean, 64)
-			dst = append(encode.Float(append(dst, `,"stddev":`...), summary.StdDev, 64), '}')
-		}
-		return append(encode.Float(append(dst, `},"gamma_i":`...), stratum.Gamma, 64), closer...)
-	}
-}

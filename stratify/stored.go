@@ -54,7 +54,7 @@ func (s *Statistics) save(w io.Writer, head storedHead, sizes []int64) error {
 	out.text(string(text[:len(text)-1]) + ",\n" + `"strata":{"key":[`)
 	for column := range s.Spec.Keys {
 		out.array(comma(column), func(dst []byte, c int) []byte {
-			return s.appendKeyValue(dst, keys.Value(string(s.Strata[c].Key), column))
+			return keys.AppendJSON(dst, keys.Value(string(s.Strata[c].Key), column), s.Schema.Declared)
 		})
 	}
 	out.array("],\n"+`"count":`, func(dst []byte, c int) []byte { return strconv.AppendInt(dst, s.Strata[c].Rows, 10) })

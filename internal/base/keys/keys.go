@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"example.com/strata/internal/base/encode"
 )
 
 // Neither of these occurs in UTF-8, so different values cannot join to the same key.
@@ -34,6 +36,14 @@ func Value(key string, column int) string {
 		value, rest, _ = strings.Cut(rest, separator)
 	}
 	return value
+}
+
+// AppendJSON appends one value of a key. Only a source that declares its types has nulls.
+func AppendJSON(dst []byte, value string, isDeclared bool) []byte {
+	if isDeclared && value == "" {
+		return append(dst, "null"...)
+	}
+	return encode.JSONString(dst, strings.TrimPrefix(value, EmptyText))
 }
 
 // A rank is eight bytes of a key, as a number that sorts like them.

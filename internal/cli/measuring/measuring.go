@@ -4,6 +4,7 @@ package measuring
 import (
 	"strings"
 
+	"example.com/strata/internal/base/keys"
 	"example.com/strata/internal/base/parallel"
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/ui/tables"
@@ -59,9 +60,10 @@ func noteStatistics(job *cli.Job, s *stratify.Statistics, name string) {
 	if s.Spec.FoldKeys {
 		return
 	}
-	if pairs := s.LookAlikes(); len(pairs) > 0 {
+	keyOf := func(c int) string { return string(s.Strata[c].Key) }
+	if pairs := keys.LookAlikes(len(s.Strata), keyOf); len(pairs) > 0 {
 		job.Notes.Printf("Note: %s of keys differing only in case or outer spaces, such as %q and %q; -fold-keys merges them.",
-			term.Plural(len(pairs), "pair"), pairs[0][0].String(), pairs[0][1].String())
+			term.Plural(len(pairs), "pair"), s.Strata[pairs[0][0]].Key, s.Strata[pairs[0][1]].Key)
 	}
 }
 
@@ -78,7 +80,7 @@ func Print(job *cli.Job, s *stratify.Statistics) error {
 	if !job.Bool("json") {
 		return tables.Statistics(s).Write(job.App.Writer)
 	}
-	appendStratum := s.JSONEncoder()
+	appendStratum := JSONEncoder(s)
 	return parallel.Write(term.Guard(job.App.Writer), len(s.Strata), func(dst []byte, from, to int) []byte {
 		for c := from; c < to; c++ {
 			dst = append(appendStratum(dst, c), '\n')

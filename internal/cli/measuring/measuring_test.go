@@ -81,8 +81,9 @@ func TestTheFlagThatARefusalNamesLiftsIt(t *testing.T) {
 func TestNotesSayWhatWasRead(t *testing.T) {
 	const text = "k;v\nParis;€1,5\nparis ;NA\n"
 	result, _ := measure(t, text, "-keys k -aggr v -json")
-	result.OK(t, "Read 2 rows", "decimal mark ',', in €, 1 missing value", "Found 2 strata by k", "-fold-keys merges them")
+	result.OK(t, "Read 2 rows", "decimal mark ',', in €, 1 missing value", "Found 2 strata by k", `"Paris" and "paris "; -fold-keys merges them`)
 	testkit.Contains(t, result.Lines()[0], `{"key":{"k":"Paris"},"count":1,"aggr":{"v":{"count":1,"mean":1.5,`)
+	testkit.Contains(t, result.Lines()[1], `{"key":{"k":"paris "},"count":1,"aggr":{"v":{"count":0,"mean":null,"stddev":null}},"gamma_i":0,"gamma":0}`)
 	result, _ = measure(t, text, "-keys k -aggr v -fold-keys")
 	testkit.Contains(t, result.OK(t, "Found 1 stratum").Out, "Paris  2   1.5")
 }

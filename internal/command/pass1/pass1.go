@@ -57,7 +57,7 @@ func pass1(job *cli.Job) error {
 	if err := statistics.Save(&design); err != nil {
 		return err
 	}
-	result := topics.Result{Count: len(statistics.Strata), AppendMessage: statistics.JSONEncoder(), Input: source.Bounds(), Design: design.Bytes()}
+	result := topics.Result{Count: len(statistics.Strata), AppendMessage: measuring.JSONEncoder(statistics), Input: source.Bounds(), Design: design.Bytes()}
 	if err := runs.Finish(job, client, run, result); err != nil {
 		return err
 	}

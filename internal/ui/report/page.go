@@ -121,7 +121,7 @@ func estimate(ctx context.Context, sample *stratify.Sample, forecasts []*stratif
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
 		}
-		estimates = append(estimates, make([][]stats.Estimate, f.Aggregates()))
+		estimates = append(estimates, make([][]stats.Estimate, len(f.Statistics.Spec.Aggregates)))
 		for j := range values {
 			estimates[q][j] = sample.GroupMeans(estimator, values[j], f.Grouping, j)
 		}
