@@ -38,4 +38,4 @@ func (list rowList) eachBatch(visit func(rowList)) {
 }
 
 // limitShift is for the assembly.
-const limitShift = lottery.LimitShift
+const limitShift = lottery.LimitShift //nolint:unused // The linter does not read assembly.
