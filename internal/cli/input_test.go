@@ -186,7 +186,7 @@ func TestColumnsThatOnlyLookLikeNumbersAreNotTakenForThem(t *testing.T) {
 		source.Close()
 		testkit.Check(t, err)
 		kind := report.Types[1]
-		testkit.Contains(t, kind.Type.String()+": "+kind.Stray+kind.Merges, want)
+		testkit.Contains(t, kind.String()+": "+kind.Stray+kind.Merges, want)
 	}
 }
 
