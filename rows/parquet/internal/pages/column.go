@@ -252,7 +252,7 @@ func (c *Column) startValues(data []byte, name format.Encoding) (err error) {
 	case isBoolean && name == format.RLE:
 		data, _, _ = cutSized(data)
 		c.indexes = runs{data: data, width: 1}
-	case name == format.PlainDictionary || name == format.RLEDictionary:
+	case name == format.PlainDictionary || name == format.RLEDictionary: //nolint:staticcheck // Files still have the older name.
 		c.indexes = runs{data: data[1:], width: uint(data[0])}
 	case name == format.Plain:
 		c.isPlain = true
