@@ -111,6 +111,12 @@ func TestDeclaredTypesSurvive(t *testing.T) {
 	}
 }
 
+func TestAMapKeepsItsUUIDs(t *testing.T) {
+	const id = "00000000-0000-0000-0000-000000000001"
+	path := newOracle(t).write("SELECT 1 AS g, 1 AS v, MAP {7: UUID '" + id + "'} AS m")
+	everyWay(t, path, "-keys g -aggr v", func(t *testing.T, flags string) { expect(t, flags, "SELECT m[7] FROM t", id) })
+}
+
 // A sample that has none of the few cancellations still has the input's type.
 func TestTypesDoNotDependOnTheRowsDrawn(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))

@@ -48,7 +48,7 @@ func fetchedCursor(text string) string {
 
 func (s *session) run(ctx context.Context, text string) (*reply, error) {
 	if query, isQuery := asQuery(text); isQuery {
-		result, err := s.Engine.Run(ctx, query, s.mode)
+		result, err := s.query(ctx, query)
 		if err != nil {
 			return nil, err
 		}
@@ -100,7 +100,7 @@ func (s *session) declare(ctx context.Context, text string) (*reply, error) {
 	if parts == nil {
 		return nil, &sqlError{"0A000", errors.New("cursors only go forward, within one transaction: DECLARE name CURSOR FOR query")}
 	}
-	result, err := s.Engine.Run(ctx, translate(parts[2]), s.mode)
+	result, err := s.query(ctx, translate(parts[2]))
 	if err != nil {
 		return nil, err
 	}

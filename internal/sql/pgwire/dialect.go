@@ -27,7 +27,7 @@ func translate(query string) string {
 		isBareNumeric := near(0) == "numeric" && near(1) != "("
 		switch {
 		case isCastString && near(2) == "bytea" && strings.HasPrefix(token, `'\x`):
-			token = "from_hex('" + strings.TrimPrefix(token, `'\x`) + ")"
+			token = fromHex(token)
 		case isCastString && strings.HasPrefix(token, "'{") && isArrayType(near):
 			token = arrayLiteral(token)
 		case isCastString && slices.Contains(timeTypes, near(2)):

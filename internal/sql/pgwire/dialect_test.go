@@ -26,6 +26,17 @@ func TestLiteralsMeanWhatTheyDoInPostgres(t *testing.T) {
 	}
 }
 
+func TestAStringWithoutACastTakesItsColumnsType(t *testing.T) {
+	const query = `SELECT count(*) FROM (SELECT encode('ab') AS b, '\x6162' AS s, DATE '0044-03-15 (BC)' AS d)
+		WHERE b = E'\\x6162' AND s = E'\\x6162' AND d = '0044-03-15 BC'`
+	conn := connect(t, serve(t, &Server{}))
+	for _, script := range []string{query, "BEGIN; DECLARE c CURSOR FOR " + query + "; FETCH c"} {
+		if got := texts(t, conn, script); got != "1" {
+			t.Errorf("%s counts %s", script, got)
+		}
+	}
+}
+
 func FuzzTranslate(f *testing.F) {
 	for _, seed := range []string{`E'\\x00'::bytea`, `'{a,"b''"}'::text[]`, "1::numeric", "E'", `'; --\`, "' BC'::date"} {
 		f.Add(seed, uint32(pgtype.TextOID))
