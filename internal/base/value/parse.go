@@ -63,6 +63,11 @@ func Parse(builder array.Builder, t *Type, text []byte) bool {
 		return err == nil
 	case *array.FixedSizeBinaryBuilder:
 		id, err := uuid.ParseBytes(text)
+		if err != nil {
+			// Arrow's library reads the UUIDs that are a map's values as plain bytes.
+			data, _ := base64.StdEncoding.AppendDecode(nil, text)
+			id, err = uuid.FromBytes(data)
+		}
 		b.Append(id[:])
 		return err == nil
 	case *array.StructBuilder:
