@@ -97,7 +97,7 @@ func (r *Result) compute(ctx context.Context) (err error) {
 	var options unsafe.Pointer
 	C.duckdb_connection_get_arrow_options(r.connection.Ptr, &options)
 	r.options = options
-	r.chunks = mapping.ResultChunkCount(r.computed)
+	r.chunks = mapping.ResultChunkCount(r.computed) //nolint:staticcheck // The driver wraps no newer call.
 	if r.schema, err = r.exportSchema(); err != nil {
 		return err
 	}
