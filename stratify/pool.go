@@ -13,7 +13,7 @@ import (
 )
 
 // privateBytes is what all workers together may hold in tallies of their own.
-const privateBytes = 256 << 20
+const privateBytes = 512 << 20
 
 // A pool holds each stratum once for all workers of pass 1. A tally of its own is the fastest for a
 // worker, but with many strata every worker would have a copy of each. So a worker whose tally
@@ -46,7 +46,7 @@ func newPool(spec *Spec, workers int) *pool {
 	const mostParts = 64
 	return &pool{
 		spec:        spec,
-		workerBytes: min(privateBytes, spec.memoryLimit()/4) / int64(workers),
+		workerBytes: min(privateBytes, spec.memoryLimit()/3) / int64(workers),
 		parts:       make([]poolPart, min(4*workers, mostParts)),
 	}
 }
