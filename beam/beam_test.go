@@ -69,7 +69,7 @@ func TestTopicsGiveTheLocalResultsInAnyMix(t *testing.T) {
 	cluster := kafkatest.New(t)
 	ip := " -ip " + cluster.Address
 	first := ip + spec + "-json -input-topic " + cluster.Topic("in") + " -output-topic " + cluster.Topic("statistics")
-	second := ip + budget + "-aggr-topic " + cluster.Topic("statistics") + " -output-topic " + cluster.Topic("sample")
+	second := ip + budget + "-draw balanced -aggr-topic " + cluster.Topic("statistics") + " -output-topic " + cluster.Topic("sample")
 	here(t, csvload.Command(), input(t)+ip+" -partitions 3 -topic "+cluster.Topic("in"))
 	statistics, drawn := here(t, pass1.Command(), first), here(t, pass2.Command(), second)
 	same(t, "Beam's pass 2 after a local pass 1", onBeam(t, "pass2"+second), drawn)
@@ -98,6 +98,11 @@ func TestDeclaredTypesGiveTheLocalResults(t *testing.T) {
 			t.Errorf("%s gives another sample", line)
 		}
 	}
+}
+
+func TestABalancedDrawWithOutliersIsTheLocalOne(t *testing.T) {
+	line := testkit.Lognormal(t, 60_000) + " -keys shop -aggr amount,fee -draw balanced" + budget
+	same(t, "the samples", onBeam(t, "sample "+line), here(t, sample.Command(), line))
 }
 
 func TestInferredTypesAreTheLocalOnes(t *testing.T) {

@@ -115,6 +115,16 @@ def files() -> None:
             label = ""
 
 
+def balanced() -> None:
+    header("The balanced draw, on 20M short rows", "M", "Balanced", "Spread", "The faster peer, plain", "Time of spread", "Ratio")
+    path = data("short", scaled(20_000_000))
+    for budget in scaled(20_000), scaled(200_000):
+        spread, ours = timed(sample(path, "key", budget)), timed(sample(path, "key", budget, "-draw", "balanced"))
+        check(lines(OURS) == budget + 1, "the size of the balanced sample")
+        peer = min((timed([*PEER, engine, "sample", path, "key", str(budget), THEIRS]) for engine in ("polars", "duckdb")), key=lambda cost: cost.wall)
+        row(f"{budget:,}", ours, spread, peer, f"{ours.wall / spread.wall:.1f}x", f"{peer.wall / ours.wall:.1f}x")
+
+
 def scaling() -> None:
     header("Scaling of `strata sample`", "Change", "Before", "After", "Time")
     large, rows = data("short", scaled(20_000_000)), scaled(20_000_000)
@@ -136,6 +146,7 @@ def options() -> None:
     for line in [
         "GODEBUG=cpu.avx512bw=off strata sample {input} -M {M}",
         "strata sample {input} -M {M} -draw tail",
+        "strata sample {input} -M {M} -draw balanced",
         "strata sample {input} -target-cv 0.5%",
         "strata sample {input} -M {M} -group-by gender -cube -method minimax",
         "strata sample {input} -M {M} -report {work}/report.html",
@@ -256,7 +267,7 @@ def sql() -> None:
 
 
 try:
-    for section in files, scaling, options, kafka, sketch, sql:
+    for section in files, balanced, scaling, options, kafka, sketch, sql:
         if section.__name__ in ARGS.sections or not ARGS.sections:
             section()
 finally:

@@ -7,6 +7,9 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
+// leastForMean is the fewest rows that say enough of their spread for a mean to have an interval.
+const leastForMean = 3
+
 // Estimate estimates a statistic over the rows of a group and filter. The observations are the
 // sample's rows that match, each once, in any order. For [Count] the variable must be 1 wherever it
 // has a value.
@@ -19,7 +22,7 @@ func (s *Scope) Estimate(statistic Statistic, observations []Observation) Estima
 	if math.IsNaN(value) || math.IsInf(value, 0) {
 		return unknown(value, count)
 	}
-	b := &bounder{domain: d, scope: s, rescale: s.variable.unit / d.unit}
+	b := &bounder{domain: d, scope: s, unbalanced: 1, rescale: s.variable.unit / d.unit}
 	least, greatest, isSure := b.limits()
 	if isSure && least == greatest {
 		// The weighted value may differ, if the sample happens to hold all rows that have a value.
@@ -31,13 +34,18 @@ func (s *Scope) Estimate(statistic Statistic, observations []Observation) Estima
 		e.LongTail = true
 		return e
 	}
-	if statistic == Mean && count < 2 {
+	if statistic == Mean && count < leastForMean {
 		return unknown(value, count)
 	}
 	if s.groups.AreWhole && s.variable.isComplete && statistic != Mean {
 		b.origin = d.value / d.weight
 	}
 	variance := d.variance()
+	if d.reserve > 0 {
+		balanced := d.balancedVariance(variance)
+		b.unbalanced = b.unbalancedShare(balanced, variance)
+		variance = balanced
+	}
 	low := min(max(d.value-b.reach(-1, variance), least), d.value)
 	high := max(min(d.value+b.reach(+1, variance), greatest), d.value)
 	if high-low <= 1e-12*math.Abs(d.value) {
@@ -61,6 +69,8 @@ type bounder struct {
 	// origin is the mean if all rows are known to count. A row that the sample missed then takes the
 	// place of another, and adds only the difference.
 	origin float64
+	// unbalanced is the share of one more or one fewer match that balancing leaves to luck.
+	unbalanced float64
 }
 
 // effect returns how much an undrawn row moves the truth toward the side of the sign.
@@ -136,7 +146,7 @@ func (b *bounder) reach(sign, variance float64) float64 {
 	}
 	tail, lumps := b.missedTail(sign, largest)
 	// One more row than was drawn might have matched, or one fewer.
-	missed := max(tail, b.typicalStake(sign), lost/float64(max(count, 1)), b.missingStake(sign))
+	missed := max(tail, b.unbalanced*b.typicalStake(sign), b.unbalanced*lost/float64(max(count, 1)), b.missingStake(sign))
 	return skew + missed + math.Sqrt(square(b.quantile(count))*variance+square(gammaReach*missed)+Z*Z*lumps)
 }
 
@@ -209,9 +219,15 @@ func (b *bounder) quantile(rows int) float64 {
 	freedom := max(rows-1, 1)
 	switch b.statistic {
 	case Count:
-		return Z
+		if b.reserve == 0 {
+			return Z
+		}
+		freedom = halfSamples
 	case Sum:
 		freedom = max(freedom, 2) // Much of its variance is that of the count, which needs no estimate.
+	}
+	if b.reserve > 0 {
+		freedom = min(freedom, halfSamples)
 	}
 	table := studentQuantiles()
 	return table[min(freedom, len(table)-1)]

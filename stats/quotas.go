@@ -18,10 +18,16 @@ const (
 	Tail Draw = "tail"
 	// Plain is a simple random sample.
 	Plain Draw = "plain"
+	// Balanced has the probabilities of [Tail], and thins a larger draw so that the sample resembles
+	// the input on every column.
+	Balanced Draw = "balanced"
 )
 
 // Draws lists all draws, the default first.
-var Draws = []Draw{Spread, Tail, Plain}
+var Draws = []Draw{Spread, Tail, Plain, Balanced}
+
+// KeepsOutliers reports that the draw has the probabilities of [Tail].
+func (d Draw) KeepsOutliers() bool { return d == Tail || d == Balanced }
 
 // A Population is what pass 1 knows of one stratum and its banded column.
 type Population struct {
@@ -90,6 +96,9 @@ const tailUnit = 1 << 40
 // Share computes the expected quota of each cell, for a sample of size rows. Under [Plain],
 // the one cell of a real draw is the whole stratum, and Cells only describes the values.
 func (q *Quotas) Share(p *Population, draw Draw, size int64) {
+	if draw == Balanced {
+		draw = Tail
+	}
 	q.population, q.draw, q.size, q.Cells = p, draw, size, q.Cells[:0]
 	q.keepsOutliers = draw == Tail
 	if p.Bands != nil {
@@ -202,6 +211,15 @@ func (q *Quotas) Weight(cell int) float64 {
 		return float64(c.Count) / (float64(c.whole) + q.fraction(c))
 	}
 	return float64(q.population.Rows) / float64(q.size)
+}
+
+// Multiply makes the cells' expectations so many times larger, for [Quotas.Round] and [Quotas.Ceiling].
+func (q *Quotas) Multiply(factor int) {
+	for i := range q.Cells {
+		c := &q.Cells[i]
+		parts := c.part * uint64(factor)
+		c.whole, c.part = c.whole*int64(factor)+int64(parts/q.unit), parts%q.unit
+	}
 }
 
 // Round returns, in the memory of quotas, each cell's quota: its expectation rounded up or down at random, such that the

@@ -13,6 +13,8 @@ type Row struct {
 	Weight  float64
 	// Banded is the row's value of the banded column. [Plain] samples may leave it out.
 	Banded float64
+	// Halves has the half-samples of a [Balanced] draw.
+	Halves uint16
 }
 
 // A Sample estimates aggregates of its population. It is safe for concurrent use.
@@ -24,6 +26,8 @@ type Sample struct {
 	// others follow by band. place gives each row's index in it.
 	order, place []int32
 	strata       []stratumRows
+	// reserve is 0 unless the rows have half-samples.
+	reserve float64
 }
 
 // stratumRows says where a stratum's rows are in the sample's order.

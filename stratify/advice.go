@@ -9,7 +9,7 @@ import (
 // CouldGainByTail reports that the plan has another draw than [stats.Tail], and that pass 1 knows
 // enough to tell what that would give.
 func (p *Plan) CouldGainByTail() bool {
-	return p.Budget.Draw != stats.Tail && slices.ContainsFunc(p.Strata, func(s Stratum) bool { return s.Bands != nil })
+	return !p.Budget.Draw.KeepsOutliers() && slices.ContainsFunc(p.Strata, func(s Stratum) bool { return s.Bands != nil })
 }
 
 // WithDraw returns the plan for the same budget under another draw.

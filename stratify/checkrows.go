@@ -46,8 +46,9 @@ func (d *Design) fitsQuotas(quotas *stats.Quotas, stratum int, drawn []stats.Row
 		}
 		counts[cell]++
 	}
+	isBanded := d.Budget.Draw == stats.Spread || d.Budget.Draw == stats.Tail
 	for cell, c := range quotas.Cells {
-		if expected := float64(c.Count) / quotas.Weight(cell); d.Budget.Draw != stats.Plain && math.Abs(counts[cell]-expected) > 1+1e-6 {
+		if expected := float64(c.Count) / quotas.Weight(cell); isBanded && math.Abs(counts[cell]-expected) > 1+1e-6 {
 			return false
 		}
 	}

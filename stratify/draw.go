@@ -22,6 +22,7 @@ func Draw(ctx context.Context, source rows.Source, spec Spec, budget Budget, see
 	if err := cmp.Or(budget.Validate(), CheckColumns(source.Schema())); err != nil {
 		return nil, err
 	}
+	spec.NoTypes = spec.NoTypes && budget.Draw != stats.Balanced
 	var newObserver func() *shortlist.List
 	if shortlist.Suits(budget.Draw, budget.Rows) {
 		newObserver = func() *shortlist.List { return shortlist.New(seed, budget.Rows, parallel.Workers(run.Workers)) }
@@ -48,7 +49,7 @@ func Draw(ctx context.Context, source rows.Source, spec Spec, budget Budget, see
 	if err := fetchTexts(ctx, m.index, drawn, run); err != nil {
 		return nil, err
 	}
-	return &Sample{Design{Plan: plan, Seed: seed}, drawn}, nil
+	return &Sample{Design: Design{Plan: plan, Seed: seed}, Rows: drawn}, nil
 }
 
 func fetchTexts(ctx context.Context, index *table.Index, drawn []Row, run Run) error {
@@ -64,7 +65,7 @@ func fetchTexts(ctx context.Context, index *table.Index, drawn []Row, run Run) e
 }
 
 func (p *Plan) forReservoir() *reservoir.Plan {
-	plan := &reservoir.Plan{Draw: p.Budget.Draw, Sizes: p.Sizes, Population: func(c int) *stats.Population { return &p.Strata[c].Population }}
+	plan := &reservoir.Plan{Draw: p.Budget.Draw, Sizes: p.Sizes, Reserve: p.Budget.Reserve, Population: func(c int) *stats.Population { return &p.Strata[c].Population }}
 	plan.FindOutliers(func(c int) []stats.Summary { return p.Strata[c].Others })
 	return plan
 }
@@ -80,8 +81,13 @@ func (p *Plan) Draw(ctx context.Context, source rows.Source, seed uint64, run Ru
 		return nil, fmt.Errorf("a sample is held in memory, and can have up to %d rows", uint32(math.MaxUint32))
 	}
 	complete := *p
+	if p.Spec.NoTypes && p.Budget.Draw == stats.Balanced {
+		// Balancing needs the types, and so they are inferred after all.
+		complete.Statistics = new(*p.Statistics)
+		complete.Spec.NoTypes = false
+	}
 	var err error
-	if complete.Statistics, err = p.completed(ctx, source, run); err != nil {
+	if complete.Statistics, err = complete.completed(ctx, source, run); err != nil {
 		return nil, err
 	}
 	design := &Design{Plan: &complete, Seed: seed}
@@ -99,7 +105,10 @@ func (p *Plan) Draw(ctx context.Context, source rows.Source, seed uint64, run Ru
 	if !isWhole {
 		return nil, errOtherRows
 	}
-	return &Sample{*design, drawn}, nil
+	if p.Budget.Draw == stats.Balanced {
+		return design.thinReserve(ctx, drawn, run)
+	}
+	return &Sample{Design: *design, Rows: drawn}, nil
 }
 
 // isSparse reports that pass 2 needs few rows' numbers. Otherwise any of them may make a row bad,

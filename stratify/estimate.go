@@ -11,8 +11,19 @@ func (s *Sample) Estimator(first []float64) (*stats.Sample, error) {
 	drawn := make([]stats.Row, len(s.Rows))
 	for i, row := range s.Rows {
 		drawn[i] = stats.Row{Stratum: row.Stratum, Weight: row.Weight, Banded: first[i]}
+		if s.halves != nil {
+			drawn[i].Halves = s.halves[i]
+		}
 	}
-	return stats.NewSample(s.Budget.Draw, s.Populations(), drawn)
+	return s.EstimatorOf(drawn)
+}
+
+// EstimatorOf returns what estimates aggregates from rows that were drawn by the plan.
+func (p *Plan) EstimatorOf(drawn []stats.Row) (*stats.Sample, error) {
+	if p.Budget.Draw == stats.Balanced {
+		return stats.NewBalancedSample(p.Populations(), drawn, p.Budget.Reserve)
+	}
+	return stats.NewSample(p.Budget.Draw, p.Populations(), drawn)
 }
 
 // Populations returns what the stats package needs to know of each stratum.

@@ -65,7 +65,7 @@ func load(data []byte) (*Design, error) {
 	}
 	if err == nil && stored.Budget != nil && stored.Seed != nil {
 		design.Budget, design.Seed, design.Sizes = *stored.Budget, *stored.Seed, stored.Strata.Drawn
-		if len(design.Sizes) != len(s.Strata) || !slices.Contains(stats.Draws, design.Budget.Draw) {
+		if len(design.Sizes) != len(s.Strata) || !slices.Contains(stats.Draws, design.Budget.Draw) || !design.hasItsReserve() {
 			err = errUneven
 		}
 	}

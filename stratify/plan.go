@@ -48,6 +48,11 @@ type Budget struct {
 	MinRows int64      `json:"min_rows,omitempty"`
 	Method  Method     `json:"method,omitempty"`
 	Draw    stats.Draw `json:"draw"`
+	// Balance names the columns of a [stats.Balanced] draw. By default they are the first 24 that
+	// are neither key nor aggregate.
+	Balance []string `json:"balance,omitempty"`
+	// Reserve is set by the plan: a balanced draw thins so many times the sample's rows.
+	Reserve int `json:"reserve,omitempty"`
 }
 
 // A Plan gives each stratum its number of rows.
@@ -110,6 +115,9 @@ func (s *Statistics) plan(work task, b Budget) (*Plan, error) {
 		sizes, err = s.allocate(work, b.Method, low, high, min(total, s.Report.Rows))
 	}
 	if err != nil {
+		return nil, err
+	}
+	if err := s.planBalance(&b, allocate.Sum(sizes)); err != nil {
 		return nil, err
 	}
 	return &Plan{s, b, sizes, asked}, nil

@@ -35,12 +35,17 @@ type Sample struct {
 	Design
 	// Rows are ordered by stratum, then by their place in the input.
 	Rows []Row
+
+	// halves has each row's [HalvesColumn], if the draw is balanced.
+	halves []uint16
 }
 
 // A Row is one row of a sample: its Text as standard CSV, the index of its Stratum, its Weight,
 // which is 1 / the probability that it was drawn, and its Position in the input. The Text of JSON
 // Lines with more than 256 columns is packed instead; [Sample.AppendRow] gives any row as CSV.
 type Row = reservoir.Row
+
+var countType = table.ColumnType{Type: value.Int64Type, Exact: true}
 
 // SampleSchema describes the rows of a sample: the input's columns, then [SampleColumns].
 func (s *Statistics) SampleSchema() *rows.Schema {
@@ -52,8 +57,7 @@ func (s *Statistics) SampleSchema() *rows.Schema {
 	schema.Quoting = table.Quoting{}
 	schema.Columns = slices.Concat(schema.Columns, SampleColumns)
 	if schema.Types != nil {
-		count := table.ColumnType{Type: value.Int64Type, Exact: true}
-		schema.Types = append(slices.Clip(schema.Types), count, count, table.ColumnType{Type: value.Float64Type, Exact: true})
+		schema.Types = append(slices.Clip(schema.Types), countType, countType, table.ColumnType{Type: value.Float64Type, Exact: true})
 	}
 	schema.Rules = rows.Rules{Missing: schema.Rules.Missing, MaxRowBytes: 1 << 30, MaxColumns: len(schema.Columns)}
 	return &schema
@@ -62,7 +66,7 @@ func (s *Statistics) SampleSchema() *rows.Schema {
 // AppendRow appends the i-th row with [SampleColumns], as CSV without a line end. Strata are
 // numbered from 1.
 func (s *Sample) AppendRow(dst []byte, i int) []byte {
-	return s.appendDesign(s.appendText(dst, i), &s.Rows[i])
+	return s.appendDesign(s.appendText(dst, i), i)
 }
 
 // appendText also fetches the rows that follow, whose texts lie all over memory.
@@ -81,10 +85,15 @@ func (s *Sample) appendText(dst []byte, i int) []byte {
 	return append(dst, s.Rows[i].Text...)
 }
 
-func (s *Sample) appendDesign(dst []byte, row *Row) []byte {
+func (s *Sample) appendDesign(dst []byte, i int) []byte {
+	row := &s.Rows[i]
 	dst = strconv.AppendInt(append(dst, ','), int64(row.Stratum)+1, 10)
 	dst = strconv.AppendInt(append(dst, ','), s.Strata[row.Stratum].Rows, 10)
-	return encode.Float(append(dst, ','), row.Weight, 64)
+	dst = encode.Float(append(dst, ','), row.Weight, 64)
+	if s.halves != nil {
+		dst = strconv.AppendUint(append(dst, ','), uint64(s.halves[i]), 10)
+	}
+	return dst
 }
 
 // WriteCSV writes a header and all rows.
@@ -96,8 +105,8 @@ func (s *Sample) WriteCSV(w io.Writer) error {
 		var ending []byte // the same for most neighbours, and dearer than the row itself
 		for i := from; i < to; i++ {
 			row := &s.Rows[i]
-			if i == from || row.Stratum != s.Rows[i-1].Stratum || row.Weight != s.Rows[i-1].Weight {
-				ending = append(s.appendDesign(ending[:0], row), '\n')
+			if i == from || s.halves != nil || row.Stratum != s.Rows[i-1].Stratum || row.Weight != s.Rows[i-1].Weight {
+				ending = append(s.appendDesign(ending[:0], i), '\n')
 			}
 			dst = append(s.appendText(dst, i), ending...)
 		}

@@ -6,11 +6,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"example.com/strata/internal/base/large"
 	"example.com/strata/rows"
 	"example.com/strata/stats"
 	"example.com/strata/stratify"
+	"example.com/strata/stratify/internal/thinning"
 )
 
 // maxCensusValues bounds a census to about 10 GB.
@@ -35,6 +37,13 @@ type Census struct {
 	groupings []*stratify.Grouping
 	// truths has the exact answers by aggregate, grouping and group.
 	truths [][][]stats.Summary
+
+	// The other columns are read from the source once they are needed.
+	source     rows.Source
+	workers    int
+	mutex      sync.Mutex
+	balanced   *thinning.Columns
+	balancedOn []int
 }
 
 // NewCensus reads the source of some statistics once more. The filter may be nil.
@@ -48,6 +57,7 @@ func NewCensus(ctx context.Context, s *stratify.Statistics, source rows.Source, 
 	}
 	query.Workers, query.Progress = run.Workers, run.Progress
 	c := newEmptyCensus(s, filter)
+	c.source, c.workers = source, run.Workers
 	next := slices.Clone(c.cellStart)
 	err = s.Replay(ctx, source, query, func(strataOf func(*rows.Batch) ([]int32, error)) rows.State {
 		return &censusTaker{Census: c, next: next, strataOf: strataOf}

@@ -13,7 +13,6 @@ import (
 	"example.com/strata/internal/base/table"
 	"example.com/strata/internal/base/value"
 	"example.com/strata/rows"
-	"example.com/strata/stratify"
 )
 
 // maxOtherColumns bounds the memory of the columns that queries are generated on.
@@ -35,9 +34,9 @@ type column struct {
 // otherColumns picks columns at even steps, if there are too many.
 func (c *Census) otherColumns() (picked []int) {
 	var others []int
-	for i, name := range c.Schema.Names() {
-		isAggregate := slices.ContainsFunc(c.Spec.Aggregates, func(a stratify.Aggregate) bool { return a.Column == name })
-		if !isAggregate && !slices.Contains(c.Spec.Keys, name) && !c.Schema.Types[i].IsNested() {
+	names := c.Schema.Names()
+	for _, name := range c.OtherColumns() {
+		if i := slices.Index(names, name); !c.Schema.Types[i].IsNested() {
 			others = append(others, i)
 		}
 	}
@@ -48,8 +47,11 @@ func (c *Census) otherColumns() (picked []int) {
 	return picked
 }
 
-func (c *Census) readColumns(ctx context.Context, source rows.Source, run stratify.Run) ([]*column, error) {
-	query := rows.Query{Text: c.otherColumns(), Types: slices.Clone(c.Schema.Types), Workers: run.Workers, Progress: run.Progress}
+func (c *Census) queryColumns(ctx context.Context) ([]*column, error) {
+	if err := c.checkRoom(2 * min(len(c.OtherColumns()), maxOtherColumns)); err != nil {
+		return nil, err
+	}
+	query := rows.Query{Text: c.otherColumns(), Types: slices.Clone(c.Schema.Types), Workers: c.workers}
 	var columns []*column
 	for _, i := range query.Text {
 		col := &column{name: c.Schema.Names()[i], ranks: make([]int32, c.Report.Rows), codes: map[string]int32{}}
@@ -60,7 +62,7 @@ func (c *Census) readColumns(ctx context.Context, source rows.Source, run strati
 		}
 		columns = append(columns, col)
 	}
-	err := c.Replay(ctx, source, query, func(func(*rows.Batch) ([]int32, error)) rows.State {
+	err := c.Replay(ctx, c.source, query, func(func(*rows.Batch) ([]int32, error)) rows.State {
 		return &columnReader{c, columns}
 	})
 	for _, col := range columns {

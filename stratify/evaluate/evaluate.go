@@ -21,7 +21,7 @@ func (c *Census) Evaluate(ctx context.Context, plan *stratify.Plan, uniform bool
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		t, err := c.draw(plan, uniform, seed+i)
+		t, err := c.draw(ctx, plan, uniform, seed+i, true)
 		if err != nil {
 			return nil, err
 		}

@@ -20,9 +20,9 @@ func scores(t *testing.T, path, keys, aggregates string, size int64, where strin
 		filter, err = evaluate.ParseFilter(where)
 		testkit.Check(t, err)
 	}
-	census, _ := takeCensus(t, path, keys, aggregates, filter)
+	census := takeCensus(t, path, keys, aggregates, filter)
 	all := map[stats.Draw][]evaluate.Score{}
-	for _, draw := range stats.Draws {
+	for _, draw := range []stats.Draw{stats.Spread, stats.Tail, stats.Plain} {
 		plan, err := census.Plan(stratify.Budget{Rows: size, Draw: draw})
 		testkit.Check(t, err)
 		all[draw], err = census.Evaluate(t.Context(), plan, false, 60, 1)

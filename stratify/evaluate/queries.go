@@ -1,10 +1,12 @@
 package evaluate
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
 
+	"example.com/strata/internal/base/parallel"
 	"example.com/strata/stats"
 )
 
@@ -42,6 +44,8 @@ type query struct {
 	members [][]int
 	filters []rangeOrSet
 	truths  []truth
+	// matches counts the rows of each stratum that pass and have a value.
+	matches []int64
 }
 
 // A subject is what a query aggregates.
@@ -148,10 +152,14 @@ func (g *generator) query(f Family) *query {
 	} else if !g.groupByOther(q) {
 		return nil
 	}
-	for _, i := range g.random.Perm(len(g.columns))[:f.Filters] {
+	g.addFilters(q, f.Filters)
+	return q
+}
+
+func (g *generator) addFilters(q *query, count int) {
+	for _, i := range g.random.Perm(len(g.columns))[:count] {
 		q.filters = append(q.filters, g.filterOn(g.columns[i]))
 	}
-	return q
 }
 
 func (g *generator) groupByKeys(q *query) {
@@ -192,14 +200,15 @@ func (g *generator) groupByOther(q *query) bool {
 	return true
 }
 
-// filterOn takes values until they hold 10% to 70% of the rows: a range, or of text also a set.
+// filterOn takes values until they hold 10% to 70% of the rows: a set if they are a few texts, or else a range.
 func (g *generator) filterOn(col *column) rangeOrSet {
+	const maxListed = 128
 	counts := make([]int, col.count)
 	for _, rank := range col.ranks {
 		counts[rank]++
 	}
 	order := g.random.Perm(col.count)
-	if col.values != nil || g.random.IntN(2) == 0 {
+	if col.values != nil || col.count > maxListed {
 		slices.Sort(order)
 	}
 	wanted := int((0.1 + 0.6*g.random.Float64()) * float64(len(col.ranks)))
@@ -213,15 +222,24 @@ func (g *generator) filterOn(col *column) rangeOrSet {
 	return f
 }
 
+func (c *Census) answerAll(ctx context.Context, queries []*query) error {
+	return parallel.ForEach(len(queries), func(i int) error {
+		c.answer(queries[i])
+		return context.Cause(ctx)
+	})
+}
+
 // answer computes the query from all rows. It shares no code with the estimates.
 func (c *Census) answer(q *query) {
 	counts := make([]float64, q.groups)
+	q.matches = make([]int64, len(c.Strata))
 	q.truths = make([]truth, q.groups)
 	for stratum := range c.Strata {
 		for row, end := c.rowsOf(stratum); row < end; row++ {
 			if x := q.subject.at(row); q.passes(row) && !math.IsNaN(x) {
 				group := q.group(row, stratum)
 				counts[group]++
+				q.matches[stratum]++
 				q.truths[group].value += x
 				q.truths[group].magnitude += math.Abs(x)
 			}

@@ -2,13 +2,10 @@ package evaluate
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
 	"example.com/strata/internal/base/parallel"
-	"example.com/strata/rows"
 	"example.com/strata/stats"
 	"example.com/strata/stratify"
 )
@@ -21,22 +18,13 @@ type Suite struct {
 }
 
 // NewSuite reads the other columns of the census's source, and generates so many queries of each [Family].
-func NewSuite(ctx context.Context, c *Census, source rows.Source, each int, seed uint64, run stratify.Run) (*Suite, error) {
-	if c.Schema.Types == nil {
-		return nil, errors.New("the statistics were measured without types")
-	}
-	if c.Report.Rows*int64(len(c.Spec.Aggregates)+len(c.otherColumns())) > maxCensusValues {
-		return nil, fmt.Errorf("generated queries hold all columns in memory and take up to %d values; use a part of the data", maxCensusValues)
-	}
-	columns, err := c.readColumns(ctx, source, run)
+func NewSuite(ctx context.Context, c *Census, each int, seed uint64) (*Suite, error) {
+	columns, err := c.queryColumns(ctx)
 	if err != nil {
 		return nil, err
 	}
 	s := &Suite{c, newGenerator(c, columns, seed).queries(each)}
-	return s, parallel.ForEach(len(s.queries), func(i int) error {
-		c.answer(s.queries[i])
-		return context.Cause(ctx)
-	})
+	return s, c.answerAll(ctx, s.queries)
 }
 
 // Judge draws as many samples as trials, with the seeds from seed on, and answers every query from
@@ -44,7 +32,7 @@ func NewSuite(ctx context.Context, c *Census, source rows.Source, each int, seed
 func (s *Suite) Judge(ctx context.Context, plan *stratify.Plan, trials int, seed uint64) ([]Verdict, error) {
 	judges := make([]judge, len(s.queries))
 	for i := range uint64(trials) {
-		t, err := s.census.draw(plan, false, seed+i)
+		t, err := s.census.draw(ctx, plan, false, seed+i, true)
 		if err != nil {
 			return nil, err
 		}

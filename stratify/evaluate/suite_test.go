@@ -12,24 +12,28 @@ import (
 	"example.com/strata/stratify/evaluate"
 )
 
-func takeCensus(t testing.TB, path, keys, aggregates string, filter *evaluate.Filter) (*evaluate.Census, rows.Source) {
-	source, err := rows.Open(t.Context(), []string{path}, rows.Options{})
-	testkit.Check(t, err)
-	t.Cleanup(source.Close)
+func takeCensus(t testing.TB, path, keys, aggregates string, filter *evaluate.Filter) *evaluate.Census {
 	spec := stratify.Spec{Keys: strings.Split(keys, ",")}
 	for name := range strings.SplitSeq(aggregates, ",") {
 		spec.Aggregates = append(spec.Aggregates, stratify.Aggregate{Column: name})
 	}
+	return censusOf(t, path, spec, filter)
+}
+
+func censusOf(t testing.TB, path string, spec stratify.Spec, filter *evaluate.Filter) *evaluate.Census {
+	source, err := rows.Open(t.Context(), []string{path}, rows.Options{})
+	testkit.Check(t, err)
+	t.Cleanup(source.Close)
 	statistics, err := stratify.Measure(t.Context(), source, spec, stratify.Run{})
 	testkit.Check(t, err)
 	census, err := evaluate.NewCensus(t.Context(), statistics, source, filter, stratify.Run{})
 	testkit.Check(t, err)
-	return census, source
+	return census
 }
 
 func TestGeneratedQueriesHaveHonestIntervals(t *testing.T) {
-	census, source := takeCensus(t, testkit.Lognormal(t, 20_000), "shop", "amount,fee", nil)
-	suite, err := evaluate.NewSuite(t.Context(), census, source, 3, 1, stratify.Run{})
+	census := takeCensus(t, testkit.Lognormal(t, 20_000), "shop", "amount,fee", nil)
+	suite, err := evaluate.NewSuite(t.Context(), census, 3, 1)
 	testkit.Check(t, err)
 	for _, draw := range stats.Draws {
 		plan, err := census.Plan(stratify.Budget{Rows: 1000, Draw: draw})
@@ -50,11 +54,11 @@ func TestGeneratedQueriesHaveHonestIntervals(t *testing.T) {
 }
 
 func TestASuiteDependsOnItsSeedAlone(t *testing.T) {
-	census, source := takeCensus(t, testkit.Population, "District.Name", "Number", nil)
+	census := takeCensus(t, testkit.Population, "District.Name", "Number", nil)
 	plan, err := census.Plan(stratify.Budget{Rows: 200})
 	testkit.Check(t, err)
-	covered := func(seed uint64, workers int) (counts []int) {
-		suite, err := evaluate.NewSuite(t.Context(), census, source, 1, seed, stratify.Run{Workers: workers})
+	covered := func(seed uint64) (counts []int) {
+		suite, err := evaluate.NewSuite(t.Context(), census, 1, seed)
 		testkit.Check(t, err)
 		verdicts, err := suite.Judge(t.Context(), plan, 2, 1)
 		testkit.Check(t, err)
@@ -63,7 +67,7 @@ func TestASuiteDependsOnItsSeedAlone(t *testing.T) {
 		}
 		return counts
 	}
-	if first := covered(1, 1); !slices.Equal(first, covered(1, 4)) || slices.Equal(first, covered(2, 1)) {
+	if first := covered(1); !slices.Equal(first, covered(1)) || slices.Equal(first, covered(2)) {
 		t.Error("the queries do not follow the seed")
 	}
 }

@@ -1,6 +1,7 @@
 package evaluate
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"sort"
@@ -20,9 +21,10 @@ type trial struct {
 	estimator *stats.Sample
 }
 
-// draw returns the rows that pass 2 would, for the same plan and seed.
-func (c *Census) draw(plan *stratify.Plan, uniform bool, seed uint64) (*trial, error) {
-	quotas := &reservoir.Plan{Draw: plan.Budget.Draw, Sizes: plan.Sizes, Population: func(i int) *stats.Population { return &c.Strata[i].Population }}
+// draw returns the rows that pass 2 would, for the same plan and seed. Only a trial that is to give
+// intervals has an estimator.
+func (c *Census) draw(ctx context.Context, plan *stratify.Plan, uniform bool, seed uint64, forIntervals bool) (*trial, error) {
+	quotas := &reservoir.Plan{Draw: plan.Budget.Draw, Sizes: plan.Sizes, Reserve: plan.Budget.Reserve, Population: func(i int) *stats.Population { return &c.Strata[i].Population }}
 	quotas.FindOutliers(func(i int) []stats.Summary { return c.Strata[i].Others })
 	if uniform {
 		all := &stats.Population{Rows: c.Report.Rows}
@@ -42,6 +44,13 @@ func (c *Census) draw(plan *stratify.Plan, uniform bool, seed uint64) (*trial, e
 	if !isWhole {
 		return nil, errors.New("the plan is not that of the census")
 	}
+	var halves []uint16
+	if quotas.Draw == stats.Balanced {
+		var err error
+		if drawn, halves, err = c.thin(ctx, plan, drawn, seed, forIntervals); err != nil {
+			return nil, err
+		}
+	}
 	t := &trial{Census: c}
 	for _, row := range drawn {
 		at := int(c.rowAt[row.Position])
@@ -52,11 +61,14 @@ func (c *Census) draw(plan *stratify.Plan, uniform bool, seed uint64) (*trial, e
 		t.picked = append(t.picked, at)
 		t.rows = append(t.rows, stats.Row{Stratum: stratum, Weight: row.Weight, Banded: c.values[0][at]})
 	}
-	if uniform {
+	for i, bits := range halves {
+		t.rows[i].Halves = bits
+	}
+	if uniform || !forIntervals {
 		return t, nil
 	}
 	var err error
-	t.estimator, err = stats.NewSample(plan.Budget.Draw, c.Populations(), t.rows)
+	t.estimator, err = plan.EstimatorOf(t.rows)
 	return t, err
 }
 

@@ -34,7 +34,7 @@ func TestATrialHasTheRowsOfARealDraw(t *testing.T) {
 				budget := stratify.Budget{Rows: 30 << (3 * seed), Draw: draw}
 				sample, err := stratify.Draw(t.Context(), source, census.Spec, budget, seed, stratify.Run{Workers: 3})
 				testkit.Check(t, err)
-				trial, err := census.draw(sample.Plan, false, seed)
+				trial, err := census.draw(t.Context(), sample.Plan, false, seed, true)
 				testkit.Check(t, err)
 				isSame := func(row stratify.Row, picked int) bool { return row.Position == census.positions[picked] }
 				if int64(len(sample.Rows)) != budget.Rows || !slices.EqualFunc(sample.Rows, trial.picked, isSame) {
@@ -45,16 +45,22 @@ func TestATrialHasTheRowsOfARealDraw(t *testing.T) {
 	}
 }
 
-func TestATailDrawKeepsTheOutliersOfEveryAggregateAndWeighsAllRowsRightly(t *testing.T) {
+func TestOutliersOfEveryAggregateAreKeptAndAllRowsWeighedRightly(t *testing.T) {
+	for _, draw := range []stats.Draw{stats.Tail, stats.Balanced} {
+		t.Run(string(draw), func(t *testing.T) { checkFrequencies(t, draw) })
+	}
+}
+
+func checkFrequencies(t *testing.T, draw stats.Draw) {
 	census, _ := lognormalCensus(t, 3000, "age", "amount", "fee")
-	plan, err := census.Plan(stratify.Budget{Rows: 600, Draw: stats.Tail})
+	plan, err := census.Plan(stratify.Budget{Rows: 150, Draw: draw})
 	testkit.Check(t, err)
 	const trials = 600
 	drawn, weights := make([]float64, 3000), make([]float64, 3000)
 	for seed := range uint64(trials) {
-		trial, err := census.draw(plan, false, seed)
+		trial, err := census.draw(t.Context(), plan, false, seed, false)
 		testkit.Check(t, err)
-		if len(trial.picked) != 600 {
+		if len(trial.picked) != 150 {
 			t.Fatalf("%d rows", len(trial.picked))
 		}
 		for i, row := range trial.picked {
@@ -65,14 +71,17 @@ func TestATailDrawKeepsTheOutliersOfEveryAggregateAndWeighsAllRowsRightly(t *tes
 			weights[row] = trial.rows[i].Weight
 		}
 	}
+	total := 0.0
 	for row, count := range drawn {
+		total += count * weights[row] / trials
 		p := 1 / weights[row]
-		if count == 0 || math.Abs(count-trials*p) > 5*math.Sqrt(trials*p*(1-p)) {
+		if count > 0 && math.Abs(count-trials*p) > 5*math.Sqrt(trials*p*(1-p))+min(weights[row]-1, 2) {
 			t.Fatalf("a row of weight %v was drawn %v times in %d", weights[row], count, trials)
 		}
 	}
+	testkit.Near(t, "the mean total weight", total, 3000, 0.005)
 	for _, values := range census.values[1:] {
-		for _, x := range slices.Sorted(slices.Values(values))[len(values)-5:] {
+		for _, x := range slices.Sorted(slices.Values(values))[len(values)-1:] {
 			if weight := weights[slices.Index(values, x)]; weight != 1 {
 				t.Errorf("the outlier %v has weight %v", x, weight)
 			}

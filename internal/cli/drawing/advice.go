@@ -27,3 +27,14 @@ func AdviseTail(job *cli.Job, plan *stratify.Plan, forecasts []*stratify.Forecas
 		job.Notes.Printf("Note: -draw tail would cut the worst error from ±%s to ±%s. %s", term.Percent(stats.Z*worst), term.Percent(stats.Z*tailWorst), unweighted)
 	}
 }
+
+// NoteBalance says which columns a balanced draw attends to.
+func NoteBalance(job *cli.Job, plan *stratify.Plan) {
+	if plan.Budget.Draw != stats.Balanced {
+		return
+	}
+	job.Notes.Printf("Balanced on the aggregates and %q, from a reserve of %d rows for each.", plan.Budget.Balance, plan.Budget.Reserve)
+	if left := len(plan.OtherColumns()) - len(plan.Budget.Balance); left > 0 && !job.IsSet("balance") {
+		job.Notes.Printf("Note: that leaves out %s; -balance names those that you filter on.", term.Plural(left, "column"))
+	}
+}

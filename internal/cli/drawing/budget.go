@@ -22,6 +22,7 @@ func BudgetFlags() []urfave.Flag {
 		&urfave.IntFlag{Name: "min-rows", Category: category, Usage: "give every stratum at least `N` rows", DefaultText: "M / (4 · strata), at least 1"},
 		&urfave.StringFlag{Name: "method", Category: category, Usage: "share the rows by `METHOD`: " + list(stratify.Methods), DefaultText: string(stratify.CVOPT)},
 		&urfave.StringFlag{Name: "draw", Category: category, Usage: "choose a stratum's rows by `DRAW`: " + list(stats.Draws), DefaultText: string(stats.Spread)},
+		&urfave.StringSliceFlag{Name: "balance", Category: category, Usage: "with -draw balanced, balance on these `COLUMNS`, comma-separated", DefaultText: "the first 24 that are neither key nor aggregate"},
 		&urfave.StringFlag{Name: "report", Category: category, Usage: "write charts of the sample's quality to this HTML `FILE`"},
 	}
 }
@@ -32,6 +33,9 @@ func list[T ~string](names []T) string {
 
 func ReadBudget(job *cli.Job) stratify.Budget {
 	budget := stratify.Budget{MinRows: int64(job.Positive("min-rows")), Method: stratify.Method(job.String("method")), Draw: stats.Draw(job.String("draw"))}
+	if budget.Balance = job.List("balance"); job.IsSet("balance") && budget.Draw != stats.Balanced {
+		job.Refuse("-balance needs -draw balanced")
+	}
 	flag := "M"
 	if job.IsSet("target-cv") {
 		if flag = "target-cv"; job.IsSet("M") {

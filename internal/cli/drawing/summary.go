@@ -40,6 +40,7 @@ func noteSample(job *cli.Job, sample *stratify.Sample, places []string) error {
 		destination = " into " + strings.Join(places, " and ")
 	}
 	job.Notes.Printf("Drew %s of %s%s (%s, seed %d).", term.Count(int64(len(sample.Rows))), term.Plural(s.Report.Rows, "row"), destination, tables.DescribeBudget(sample.Plan), sample.Seed)
+	NoteBalance(job, sample.Plan)
 	NoteErrors(job, forecasts)
 	AdviseTail(job, sample.Plan, forecasts)
 	return noteValueless(job, sample, forecasts)
@@ -48,7 +49,7 @@ func noteSample(job *cli.Job, sample *stratify.Sample, places []string) error {
 func NoteErrors(job *cli.Job, forecasts []*stratify.Forecast) {
 	for _, f := range forecasts {
 		mean, worst := f.Summary()
-		job.Notes.Printf("Expected error of an average %s, at 95%%: ±%s typically, ±%s in the worst group.",
+		job.Notes.Printf("Expected error of an unfiltered average %s, at 95%%: ±%s typically, ±%s in the worst group.",
 			tables.DescribeGrouping(f.Grouping), term.Percent(stats.Z*mean), term.Percent(stats.Z*worst))
 	}
 }

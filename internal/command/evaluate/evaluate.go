@@ -2,8 +2,12 @@
 package evaluate
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"io"
+	"math"
+	"slices"
 	"sync/atomic"
 
 	urfave "github.com/urfave/cli/v2"
@@ -26,7 +30,7 @@ func Command() *urfave.Command {
 	return &urfave.Command{
 		Name: "evaluate", Usage: "draw many samples by each method and draw, and compare them with the exact answers",
 		UsageText: "strata evaluate FILE... -keys COLUMNS -aggr COLUMNS [-M ROWS] [flags]",
-		Description: `Holds the aggregates of all rows in memory, 8 bytes a value. -method and -draw narrow the comparison.
+		Description: `Holds all rows in memory, at up to 28 bytes a value. -method and -draw narrow the comparison.
 
 Examples:
   strata evaluate testdata/population.csv -keys District.Name -aggr Number -M 700
@@ -58,12 +62,11 @@ func run(job *cli.Job) (err error) {
 	if err != nil {
 		return err
 	}
-	spec.NoTypes = !job.Bool("intervals")
 	files, statistics, err := measuring.MeasureFiles(job, spec)
 	if err != nil {
 		return err
 	}
-	plan, err := statistics.Plan(budget)
+	plan, err := measuring.Plan(job, statistics, budget)
 	if err != nil {
 		return err
 	}
@@ -76,10 +79,18 @@ func run(job *cli.Job) (err error) {
 		if err := job.Outputs.Commit(job.Ctx()); err != nil {
 			return err
 		}
-		return judgeIntervals(job, census, files, budget, seed)
+		return judgeIntervals(job, census, budget, seed)
 	}
 	evaluation := &tables.Evaluation{Trials: trials, Filter: filter, Entries: contestants(budget)}
-	if err := score(job, census, plan.Rows(), budget, evaluation, seed); err != nil {
+	c := &contest{census: census, reference: plan, minRows: budget.MinRows, trials: trials, seed: seed}
+	c.workload, err = evaluate.NewWorkload(job.Ctx(), census, seed)
+	if errors.Is(err, evaluate.ErrTooLarge) && budget.Draw != stats.Balanced {
+		job.Notes.Printf("Note: the filtered errors and the balanced draw are left out, since %s.", err)
+		evaluation.Entries = slices.DeleteFunc(evaluation.Entries, func(e tables.Entry) bool { return e.Draw == stats.Balanced })
+	} else if err != nil {
+		return err
+	}
+	if err := c.scoreAll(job, evaluation.Entries); err != nil {
 		return err
 	}
 	if page != nil {
@@ -112,29 +123,59 @@ func contestants(budget stratify.Budget) (entries []tables.Entry) {
 	return append(entries, tables.Entry{Method: tables.Uniform, Draw: stats.Plain})
 }
 
-func score(job *cli.Job, census *evaluate.Census, size int64, asked stratify.Budget, evaluation *tables.Evaluation, seed uint64) error {
+// filteredTrials is the most samples that generated filters are tried on. There are many filters, so few do.
+const filteredTrials = 10
+
+// A contest is what all entries of an evaluation share.
+type contest struct {
+	census *evaluate.Census
+	// workload is nil if the input is too large for one.
+	workload  *evaluate.Workload
+	reference *stratify.Plan
+	minRows   int64
+	trials    int
+	seed      uint64
+}
+
+func (c *contest) scoreAll(job *cli.Job, entries []tables.Entry) error {
 	group, ctx := errgroup.WithContext(job.Ctx())
 	group.SetLimit(job.Workers())
 	progress := job.Notes.Progress("drawing")
 	var done atomic.Int64
-	for i := range evaluation.Entries {
+	for i := range entries {
 		group.Go(func() error {
-			entry := &evaluation.Entries[i]
-			budget, uniform := stratify.Budget{Rows: size, MinRows: asked.MinRows, Method: entry.Method, Draw: entry.Draw}, entry.Method == tables.Uniform
-			if uniform {
-				budget.Method = ""
-			}
-			plan, err := census.Plan(budget)
-			if err != nil {
-				return err
-			}
-			if entry.Scores, err = census.Evaluate(ctx, plan, uniform, evaluation.Trials, seed); progress != nil {
-				progress(float64(done.Add(1)) / float64(len(evaluation.Entries)))
+			err := c.score(ctx, &entries[i])
+			if progress != nil {
+				progress(float64(done.Add(1)) / float64(len(entries)))
 			}
 			return err
 		})
 	}
 	return group.Wait()
+}
+
+func (c *contest) score(ctx context.Context, entry *tables.Entry) error {
+	budget := stratify.Budget{Rows: c.reference.Rows(), MinRows: c.minRows, Method: entry.Method, Draw: entry.Draw, Balance: c.reference.Budget.Balance}
+	uniform := entry.Method == tables.Uniform
+	if uniform {
+		budget.Method = ""
+	}
+	plan, err := c.census.PlanContext(ctx, budget, stratify.Run{})
+	if err != nil {
+		return err
+	}
+	if entry.Scores, err = c.census.Evaluate(ctx, plan, uniform, c.trials, c.seed); err != nil {
+		return err
+	}
+	entry.Filtered = slices.Repeat([]float64{math.NaN()}, len(entry.Scores))
+	if c.workload == nil {
+		return nil
+	}
+	filtered, err := c.workload.Errors(ctx, plan, c.reference, uniform, min(c.trials, filteredTrials), c.seed)
+	if err == nil {
+		entry.Filtered = filtered.OneFilter
+	}
+	return err
 }
 
 func writeScoresJSON(w io.Writer, statistics *stratify.Statistics, evaluation *tables.Evaluation) error {
@@ -147,13 +188,15 @@ func writeScoresJSON(w io.Writer, statistics *stratify.Statistics, evaluation *t
 		Missed   term.JSONNumber `json:"missed"`
 		Coverage term.JSONNumber `json:"coverage"`
 		Width    term.JSONNumber `json:"width"`
+		Filtered term.JSONNumber `json:"filtered_error"`
 	}
 	encoder := json.NewEncoder(term.Guard(w))
 	for j, aggregate := range statistics.Spec.Aggregates {
 		for _, entry := range evaluation.Entries {
 			s := entry.Scores[j]
 			err := encoder.Encode(line{aggregate.Column, entry.Method, entry.Draw,
-				term.JSONNumber(s.MeanError), term.JSONNumber(s.WorstError), term.JSONNumber(s.Missed), term.JSONNumber(s.Coverage), term.JSONNumber(s.Width)})
+				term.JSONNumber(s.MeanError), term.JSONNumber(s.WorstError), term.JSONNumber(s.Missed), term.JSONNumber(s.Coverage), term.JSONNumber(s.Width),
+				term.JSONNumber(entry.Filtered[j])})
 			if err != nil {
 				return err
 			}

@@ -21,7 +21,7 @@ func TestEvaluate(t *testing.T) {
 		testkit.Check(t, json.Unmarshal([]byte(line), &score))
 		errors[score.Method+" "+score.Draw] = score.Error
 	}
-	if len(errors) != 19 || !(0 < errors["cvopt tail"] && errors["cvopt tail"] < errors["cvopt spread"] && 5*errors["cvopt spread"] < errors["uniform plain"]) {
+	if len(errors) != 25 || !(0 < errors["cvopt tail"] && errors["cvopt tail"] < errors["cvopt spread"] && 5*errors["cvopt spread"] < errors["uniform plain"]) {
 		t.Errorf("%v", errors)
 	}
 }

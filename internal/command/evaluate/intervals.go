@@ -9,7 +9,6 @@ import (
 
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/ui/term"
-	"example.com/strata/rows"
 	"example.com/strata/stats"
 	"example.com/strata/stratify"
 	"example.com/strata/stratify/evaluate"
@@ -46,9 +45,9 @@ func lineOf(draw stats.Draw, v *evaluate.Verdict) familyLine {
 }
 
 // judgeIntervals answers generated queries from samples by each draw, or by the one that was asked for.
-func judgeIntervals(job *cli.Job, census *evaluate.Census, source rows.Source, asked stratify.Budget, seed uint64) error {
+func judgeIntervals(job *cli.Job, census *evaluate.Census, asked stratify.Budget, seed uint64) error {
 	each, trials := job.Int("queries"), job.Int("trials")
-	suite, err := evaluate.NewSuite(job.Ctx(), census, source, each, seed, stratify.Run{Workers: job.Workers(), Progress: job.Notes.Progress("reading columns")})
+	suite, err := evaluate.NewSuite(job.Ctx(), census, each, seed)
 	if err != nil {
 		return err
 	}
@@ -60,7 +59,7 @@ func judgeIntervals(job *cli.Job, census *evaluate.Census, source rows.Source, a
 		}
 		budget := asked
 		budget.Draw = draw
-		plan, err := census.Plan(budget)
+		plan, err := census.PlanContext(job.Ctx(), budget, stratify.Run{})
 		if err != nil {
 			return err
 		}

@@ -89,7 +89,7 @@ func TestIntervalsHoldTheAnswersOfTheWholeTable(t *testing.T) {
 	queries := generate(40, slices.Concat(keyGroups, []string{"age // 10", "product[:3]"}), aggregates, filters)
 	truths := answers(t, "-table s="+input, queries)
 	var groups, given, covered float64
-	for seed, draw := range []string{"spread", "tail", "plain"} {
+	for seed, draw := range []string{"spread", "tail", "plain", "balanced"} {
 		file := drawInto(t, "s.csv", input, fmt.Sprintf("-keys shop,channel -aggr amount,fee -M 3000 -seed %d -draw %s", seed, draw))
 		for i, got := range answers(t, "-sample s="+file, queries) {
 			for _, e := range got {

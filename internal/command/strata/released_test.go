@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -49,6 +50,17 @@ func output(t *testing.T, line string) string {
 	return out
 }
 
+// releasedScores keeps the draws and the columns that the release's table had.
+func releasedScores(table string) (kept string) {
+	const columns = 8
+	for line := range strings.Lines(table) {
+		if cells := regexp.MustCompile(`\s\s+`).Split(strings.TrimSpace(line), -1); cells[2] != "balanced" {
+			kept += strings.Join(cells[:columns], "|") + "\n"
+		}
+	}
+	return kept
+}
+
 func TestCommandsPrintWhatTheReleasePrinted(t *testing.T) {
 	inReleasedFolder(t)
 	cases := strings.Split(testkit.Read(t, "golden.txt"), "$ ")[1:]
@@ -57,7 +69,11 @@ func TestCommandsPrintWhatTheReleasePrinted(t *testing.T) {
 	}
 	for _, c := range cases {
 		line, want, _ := strings.Cut(c, "\n")
-		if got := output(t, line); got != want {
+		got := output(t, line)
+		if strings.HasPrefix(line, "strata evaluate") {
+			got, want = releasedScores(got), releasedScores(want)
+		}
+		if got != want {
 			t.Errorf("%s prints\n%swant\n%s", line, got, want)
 		}
 	}

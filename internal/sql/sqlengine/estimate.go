@@ -170,7 +170,7 @@ func (e *estimation) replaceAggregate(call node, which part) {
 		}
 		q.bounds = e.bounds[q.call]
 	}
-	number := e.Engine.questions.add(q)
+	number := e.questions.add(q)
 	e.asked = append(e.asked, number)
 	estimate := e.expression(fmt.Sprintf("%s(%d, %s, __0)", estimateFunction, number, rowColumn), a.number)
 	estimate["filter"] = call["filter"]

@@ -84,6 +84,9 @@ func (e *Engine) prepareEstimates(ctx context.Context, s *sample, table string) 
 	values := make([]float64, len(s.design.Spec.Aggregates))
 	selected := []string{"_stratum - 1", "_stratum_rows", "_weight"}
 	targets := []any{&row.Stratum, &population, &row.Weight}
+	if s.design.Budget.Draw == stats.Balanced {
+		selected, targets = append(selected, stratify.HalvesColumn), append(targets, &row.Halves)
+	}
 	for j, aggregate := range s.design.Spec.Aggregates {
 		selected = append(selected, fmt.Sprintf("coalesce(%s::DOUBLE, 'NaN'::DOUBLE)", sqltext.Name(aggregate.Column)))
 		targets = append(targets, &values[j])
@@ -108,6 +111,6 @@ func (e *Engine) prepareEstimates(ctx context.Context, s *sample, table string) 
 	if err := cmp.Or(result.Err(), s.design.CheckRows(drawn, s.values)); err != nil {
 		return err
 	}
-	s.estimator, err = stats.NewSample(s.design.Budget.Draw, s.design.Populations(), drawn)
+	s.estimator, err = s.design.EstimatorOf(drawn)
 	return err
 }

@@ -229,10 +229,12 @@ func curveChart(ctx context.Context, content Content, own stratify.CurvePoint) (
 		}
 		return append(points, plotter.XY{X: float64(rows), Y: 100 * stats.Z * err})
 	}
-	for i, kind := range stats.Draws {
+	// Without a filter, a balanced draw is expected to do as a tail draw does.
+	kinds := []stats.Draw{stats.Spread, stats.Tail, stats.Plain}
+	for i, kind := range kinds {
 		var run stratify.Run
 		if content.Progress != nil {
-			run.Planning = func(done float64) { content.Progress((float64(i) + done) / float64(len(stats.Draws))) }
+			run.Planning = func(done float64) { content.Progress((float64(i) + done) / float64(len(kinds))) }
 		}
 		curve, err := content.Plan.Curve(ctx, kind, run)
 		if err != nil {

@@ -25,6 +25,8 @@ type Entry struct {
 	Method stratify.Method
 	Draw   stats.Draw
 	Scores []evaluate.Score
+	// Filtered has each aggregate's mean error under generated filters.
+	Filtered []float64
 }
 
 // Describe says what was compared, and what the table's columns mean.
@@ -34,7 +36,8 @@ func (e *Evaluation) Describe(plan *stratify.Plan) string {
 		where = " where " + e.Filter.String()
 	}
 	return fmt.Sprintf("Compared group averages%s in %s of %s each with the exact ones. Errors are relative to a group's mean |x|; "+
-		"missed groups had no value in a sample; coverage is that of the 95%% intervals, and width how much wider they are than it needs.",
+		"missed groups had no value in a sample; coverage is that of the 95%% intervals, and width how much wider they are than it needs. "+
+		"The filtered error is the mean under generated filters on the other columns; choose by it for a sample that will be queried.",
 		where, term.Plural(e.Trials, "sample"), term.Plural(plan.Rows(), "row"))
 }
 
@@ -48,8 +51,8 @@ func (e *Evaluation) Table(s *stratify.Statistics) term.Table {
 				width = fmt.Sprintf("%.2fx", score.Width)
 			}
 			rows = append(rows, []string{aggregate.Column, string(entry.Method), string(entry.Draw),
-				term.Percent(score.MeanError), term.Percent(score.WorstError), term.Percent(score.Missed), term.Percent(score.Coverage), width})
+				term.Percent(score.MeanError), term.Percent(score.WorstError), term.Percent(score.Missed), term.Percent(score.Coverage), width, term.Percent(entry.Filtered[j])})
 		}
 	}
-	return term.NewTable([]string{"aggregate", "method", "draw", "mean error", "worst group", "missed", "coverage", "width"}, 3, rows)
+	return term.NewTable([]string{"aggregate", "method", "draw", "mean error", "worst group", "missed", "coverage", "width", "filtered error"}, 3, rows)
 }

@@ -42,8 +42,8 @@ func TestTablesOfASmallSample(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	scores := []evaluate.Score{{MeanError: 0.02, WorstError: 0.1, Coverage: math.NaN(), Width: math.NaN()}}
-	evaluation := &Evaluation{Entries: []Entry{{Method: Uniform, Draw: stats.Plain, Scores: scores}}}
-	checkTable(t, evaluation.Table(sample.Statistics), "aggregate|method|draw|mean error|worst group|missed|coverage|width", "v|uniform|plain|2.0%|10.0%|0%|-|-")
+	evaluation := &Evaluation{Entries: []Entry{{Method: Uniform, Draw: stats.Plain, Scores: scores, Filtered: []float64{0.05}}}}
+	checkTable(t, evaluation.Table(sample.Statistics), "aggregate|method|draw|mean error|worst group|missed|coverage|width|filtered error", "v|uniform|plain|2.0%|10.0%|0%|-|-|5.0%")
 }
 
 func TestSeveralAggregatesAreNamedAndNullIsNotEmptyText(t *testing.T) {

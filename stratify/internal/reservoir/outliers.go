@@ -13,7 +13,7 @@ import (
 // FindOutliers makes a tail draw keep the outliers of the further aggregates, if they have any.
 // Those of the first need no finding: its bands show them.
 func (p *Plan) FindOutliers(others func(stratum int) []stats.Summary) {
-	if p.Draw != stats.Tail || len(others(0)) == 0 {
+	if !p.Draw.KeepsOutliers() || len(others(0)) == 0 {
 		return
 	}
 	var shares stats.Quotas
@@ -93,7 +93,7 @@ func (o *outliers) rest() (*Plan, bool) {
 		}
 	}
 	population := func(stratum int) *stats.Population { return cmp.Or(reduced[stratum], o.plan.Population(stratum)) }
-	return &Plan{Draw: o.plan.Draw, Sizes: sizes, Population: population}, true
+	return &Plan{Draw: o.plan.Draw, Sizes: sizes, Population: population, Reserve: o.plan.Reserve}, true
 }
 
 func removeRow(p *stats.Population, band uint64) {
@@ -135,7 +135,9 @@ func (r *Reservoir) rowsWithOutliers() ([]Row, bool) {
 	}
 	drawn, isWhole := rest.Rows()
 	for _, row := range r.outliers.found {
-		drawn = append(drawn, Row{Text: row.Text, Stratum: row.Stratum, Weight: 1, Position: lottery.Position(r.key, row.Hash)})
+		certain := Row{Text: row.Text, Stratum: row.Stratum, Weight: 1, Position: lottery.Position(r.key, row.Hash)}
+		certain.setChance(1)
+		drawn = append(drawn, certain)
 	}
 	if !isWhole {
 		return nil, false

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"example.com/strata/internal/base/large"
-	"example.com/strata/stats"
 	"example.com/strata/stratify/internal/lottery"
 )
 
@@ -128,16 +127,7 @@ type search struct {
 
 // withinCell also sets p.targets.
 func (p *Picker) withinCell(ids []int32, hashes []uint64, candidates []int32, values []float64) []int32 {
-	p.targets, p.searches = p.targets[:0], p.searches[:0]
-	for i, row := range candidates {
-		s := &p.strata[ids[row]]
-		p.targets, p.searches = append(p.targets, s.first), append(p.searches, search{stats.BandOf(values[i], s.shift), s.count})
-	}
-	large.Prefetch(p.bands, p.targets)
-	// All searches take each step together, so that none waits for its own last one.
-	for range p.searchSteps {
-		halve(p.searches, p.targets, p.bands)
-	}
+	p.findCells(ids, candidates, values)
 	large.Prefetch(p.cells, p.targets)
 	targets, count := p.targets, 0
 	for i, row := range candidates {

@@ -15,6 +15,8 @@ type Plan struct {
 	Draw       stats.Draw
 	Sizes      []int64
 	Population func(stratum int) *stats.Population
+	// Reserve is the number of tickets for each row of a balanced draw, and else 0; see [Chance].
+	Reserve int
 
 	// usual has each stratum's range of each further aggregate. It is nil if they have no outlier.
 	usual [][]stats.Usual
@@ -25,6 +27,8 @@ type Quota struct {
 	stats.Band
 	Rows   int64
 	Weight float64
+	// Tickets is what the cell has of a reserve. It takes a row for each, if it has so many.
+	Tickets int64
 }
 
 // shift returns the bits that [stats.BandOf] drops to find a stratum's cells.
@@ -44,15 +48,21 @@ func (p *Plan) eachQuota(random *rand.Rand, visit func(stratum int, quotas []Quo
 		population := p.Population(stratum)
 		quotas = quotas[:0]
 		if p.Draw == stats.Plain {
-			quotas = append(quotas, Quota{stats.Band{Count: population.Rows}, size, float64(population.Rows) / float64(size)})
+			quotas = append(quotas, Quota{Band: stats.Band{Count: population.Rows}, Rows: size, Weight: float64(population.Rows) / float64(size)})
 		} else {
 			shares.Share(population, p.Draw, size)
+			for i, cell := range shares.Cells {
+				quotas = append(quotas, Quota{Band: cell.Band, Weight: shares.Weight(i)})
+			}
+			if p.Reserve > 1 {
+				shares.Multiply(p.Reserve)
+			}
 			rounded = shares.Round(rounded, random)
 			for i, count := range rounded {
 				if p.HasOutliers() {
 					count = shares.Ceiling(i)
 				}
-				quotas = append(quotas, Quota{shares.Cells[i].Band, count, shares.Weight(i)})
+				quotas[i].Rows, quotas[i].Tickets = min(count, quotas[i].Count), count
 			}
 		}
 		visit(stratum, quotas)

@@ -12,15 +12,15 @@ import (
 	"example.com/strata/internal/base/large"
 	"example.com/strata/internal/base/parallel"
 	"example.com/strata/stats"
-	"example.com/strata/stratify/internal/allocate"
 	"example.com/strata/stratify/internal/lottery"
 )
 
 // A Reservoir is the state of a draw. All workers share one, so that it holds M rows in all;
 // they meet only on the few rows that are within a cell's limit.
 type Reservoir struct {
-	key    uint64
-	sizes  []int64
+	key uint64
+	// starts has each stratum's first row, and then the number of rows.
+	starts []int
 	banded bool
 	strata []stratumCells
 	bands  []uint64 // of each cell
@@ -28,6 +28,11 @@ type Reservoir struct {
 	rows   []Row
 	// searchSteps halve the most cells that a stratum has down to one.
 	searchSteps int
+	// guides is nil unless they are quicker than a search.
+	guides []guide
+	// tickets has those of each cell, if the rows are a reserve.
+	tickets []int64
+	reserve int
 	// outliers is nil unless the plan has some.
 	outliers *outliers
 }
@@ -59,10 +64,11 @@ func (q Quota) firstLimit() uint32 {
 // New returns an empty reservoir, whose quotas the seed has rounded.
 func New(plan *Plan, seed uint64) *Reservoir {
 	random, key := lottery.New(seed)
-	r := &Reservoir{key: key, sizes: plan.Sizes, banded: plan.Draw != stats.Plain}
+	r := &Reservoir{key: key, reserve: plan.Reserve, banded: plan.Draw != stats.Plain}
 	r.strata = large.Make[stratumCells](len(plan.Sizes))
 	r.cells = large.Make[cell](len(plan.Sizes))[:0]
-	r.rows = large.Make[Row](int(allocate.Sum(plan.Sizes)))[:0]
+	r.rows = large.Make[Row](plan.mostRows())[:0]
+	r.starts = make([]int, len(plan.Sizes)+1)
 	if plan.HasOutliers() {
 		r.outliers = &outliers{plan: plan, seed: seed}
 	}
@@ -74,8 +80,10 @@ func New(plan *Plan, seed uint64) *Reservoir {
 				r.addCell(stratum, q)
 			}
 		}
+		r.starts[stratum+1] = len(r.rows)
 		r.searchSteps = max(r.searchSteps, bits.Len32(s.count-1))
 	})
+	r.makeGuides()
 	return r
 }
 
@@ -86,6 +94,9 @@ func (r *Reservoir) addCell(stratum int, q Quota) {
 	r.bands = append(large.Grow(r.bands, 1), q.ID)
 	s.limit.Store(max(s.limit.Load(), q.firstLimit()))
 	s.count++
+	if r.reserve > 0 {
+		r.tickets = append(r.tickets, q.Tickets)
+	}
 	for range q.Rows {
 		r.rows = append(r.rows, Row{Stratum: stratum, Weight: q.Weight})
 	}
@@ -129,15 +140,15 @@ func (r *Reservoir) Rows() ([]Row, bool) {
 			return nil, false
 		}
 	}
-	starts := make([]int, len(r.sizes)+1)
-	for stratum, size := range r.sizes {
-		starts[stratum+1] = starts[stratum] + int(size)
-	}
+	starts := r.starts
 	parallel.Ranges(len(r.rows), func(from, to int) {
 		for stratum := sort.SearchInts(starts, from); starts[stratum] < to; stratum++ {
 			drawn := r.rows[starts[stratum]:starts[stratum+1]]
 			for i := range drawn {
 				drawn[i].Position = lottery.Position(r.key, drawn[i].hash)
+			}
+			if r.reserve > 0 {
+				r.dealTickets(stratum)
 			}
 			slices.SortFunc(drawn, func(a, b Row) int { return cmp.Compare(a.Position, b.Position) })
 		}

@@ -39,7 +39,7 @@ func newTrial(seed uint64) *trial {
 		t.input = append(t.input, c)
 	}
 	populations := drawtest.Populations(t.input, strata, 4<<random.IntN(7))
-	t.plan = drawtest.Plan(random, stats.Draws[seed%uint64(len(stats.Draws))], populations, 1<<random.IntN(12))
+	t.plan = drawtest.Plan(random, []stats.Draw{stats.Spread, stats.Tail, stats.Plain}[seed%3], populations, 1<<random.IntN(12))
 	return t
 }
 

@@ -57,7 +57,7 @@ type List struct {
 // Suits reports whether a list can serve a draw of so many rows, or of an unknown number if that
 // is 0. The tail draw takes far more than their share from some cells.
 func Suits(draw stats.Draw, size int64) bool {
-	return draw != stats.Tail && size <= maxListed/leastPerRow
+	return !draw.KeepsOutliers() && size <= maxListed/leastPerRow
 }
 
 // New returns the list of one of so many workers.

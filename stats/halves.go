@@ -1,0 +1,53 @@
+package stats
+
+import "math"
+
+// halfSamples is the number of bits in [Row.Halves].
+const halfSamples = 16
+
+// NewBalancedSample is [NewSample] for a [Balanced] draw, whose reserve had so many rows for each of the sample.
+func NewBalancedSample(populations []Population, rows []Row, reserve int) (*Sample, error) {
+	s, err := NewSample(Balanced, populations, rows)
+	if err == nil {
+		s.reserve = float64(reserve)
+	}
+	return s, err
+}
+
+// balancedVariance is that of the thinning, which the half-samples imitate, and that of drawing the
+// reserve. A tail draw of the sample itself would have the given variance.
+func (d *domain) balancedVariance(ofTail float64) float64 {
+	var ofHalves, all, ofReserve float64
+	for _, matches := range d.byStratum() {
+		// Strata are halved apart, so their squares add, and give a steadier result than their sums would.
+		var gaps [halfSamples]float64
+		for _, m := range uncertain(matches) {
+			contribution := d.contribution(m)
+			halves := d.rows[d.order[m.place]].Halves
+			for half := range gaps {
+				gaps[half] += math.Copysign(1, float64(halves>>half&1)-0.5) * contribution
+			}
+			all += square(contribution)
+			ofReserve += square(d.influence(m.value)*m.weight) * max(1/d.reserve-1/m.weight, 0)
+		}
+		for _, gap := range gaps {
+			ofHalves += gap * gap / halfSamples
+		}
+	}
+	if all == 0 {
+		return 0
+	}
+	return ofHalves + ofTail*ofReserve/all
+}
+
+// unbalancedShare follows the ratio of the two errors. Strata without a match gain nothing by balance.
+func (b *bounder) unbalancedShare(balanced, ofTail float64) float64 {
+	if !(balanced < ofTail) {
+		return 1
+	}
+	seen := 0.0
+	for stratum := range b.byStratum() {
+		seen += b.scope.variable.strata[stratum].weighted
+	}
+	return max(math.Sqrt(balanced/ofTail), 1-seen/b.scope.weighted)
+}
