@@ -37,7 +37,13 @@ func (d *domain) balancedVariance(ofTail float64) float64 {
 	if all == 0 {
 		return 0
 	}
-	return ofHalves + ofTail*ofReserve/all
+	// What luck decides adds up over the halvings to the variance of one more. What balancing decides
+	// goes with the weight of a row, which was a half, a quarter and so on: a third in all.
+	lucky := 1.0
+	if ofHalves < ofTail {
+		lucky = ofHalves / ofTail
+	}
+	return ofHalves*(1+2*lucky)/3 + ofTail*ofReserve/all
 }
 
 // unbalancedShare follows the ratio of the two errors. Strata without a match gain nothing by balance.
