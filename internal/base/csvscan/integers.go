@@ -8,9 +8,9 @@ import (
 // fieldCarry is what [Kernel.flagFields] needs to know of the blocks before.
 type fieldCarry struct {
 	// These are masks of the last block.
-	separators, signs, firstZeros uint64
+	separators, signs, firstZeros uint64 //nolint:unused // The linter does not read assembly.
 	// flawed is 1 if the field that goes on from there is no integer.
-	flawed uint64
+	flawed uint64 //nolint:unused // The linter does not read assembly.
 	// fields counts the flags, and word has those after the last full word.
 	fields, word uint64
 }

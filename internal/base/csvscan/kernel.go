@@ -16,7 +16,7 @@ type strip struct {
 	// These leave out what is quoted. A field ends at the first of several line ends only.
 	fieldEnd, lineEnd [stripBlocks]uint64
 	// These serve flagFields. A field is flawed if the bit at its end is set.
-	digit, zero, minus, flawed [stripBlocks]uint64
+	digit, zero, minus, flawed [stripBlocks]uint64 //nolint:unused // The linter does not read assembly.
 }
 
 // A Kernel is one implementation of the loops that touch every byte or field.
