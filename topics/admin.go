@@ -66,7 +66,7 @@ func isMissing(err error) bool { return errors.Is(err, kafka.UnknownTopicOrParti
 
 // partitions returns how many partitions a topic has. A missing topic fails at once.
 func (c *Client) partitions(ctx context.Context, topic string) (count int, err error) {
-	err = retry(ctx, c.config.Patience, func() error {
+	err = c.retry(ctx, c.config.Patience, func() error {
 		leaders, err := c.lookUp(ctx, topic)
 		if count = len(leaders); isMissing(err) {
 			return final(err)
@@ -95,7 +95,7 @@ func (c *Client) ensure(ctx context.Context, topic string, layout Layout) (parti
 			Configs: []createtopics.RequestConfig{deletes, {Name: "retention.ms", Value: "-1"}, {Name: "retention.bytes", Value: "-1"}}},
 	}
 	counts := make([]int, len(wanted))
-	err = retry(ctx, c.config.Patience, func() error {
+	err = c.retry(ctx, c.config.Patience, func() error {
 		var missing []createtopics.RequestTopic
 		for i, want := range wanted {
 			leaders, err := c.lookUp(ctx, want.Name)

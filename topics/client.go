@@ -23,7 +23,8 @@ const firstContact = 3 * time.Second
 
 // A Client talks to one cluster. It is safe for concurrent use.
 type Client struct {
-	config Config
+	config  Config
+	monitor monitor
 
 	mutex   sync.Mutex
 	idle    map[string][]*conn
@@ -45,7 +46,7 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 	if len(c.seeds) == 0 {
 		return nil, errors.New("no broker address")
 	}
-	err := retry(ctx, firstContact, func() (err error) {
+	err := c.retry(ctx, firstContact, func() (err error) {
 		for range c.seeds {
 			if _, err = c.describe(ctx); err == nil || isFinal(err) {
 				break
@@ -59,12 +60,12 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 	}
 	addresses := strings.Join(config.Brokers, ", ")
 	if greeting := (*greetingError)(nil); errors.As(err, &greeting) {
-		return nil, fmt.Errorf("no Kafka broker answers at %s: %w", addresses, greeting)
+		return nil, marked(ErrUnreachable, "no Kafka broker answers at %s: %w", addresses, greeting)
 	}
 	if config.SASL == nil && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET)) {
 		return nil, fmt.Errorf("the broker at %s hangs up on requests, so it seems to need a login: see -sasl-username, or -config", addresses)
 	}
-	return nil, fmt.Errorf("no Kafka broker at %s (%w); name yours with -ip, or start one with: strata broker", addresses, stalled.cause)
+	return nil, marked(ErrUnreachable, "no Kafka broker at %s (%w); name yours with -ip, or start one with: strata broker", addresses, stalled.cause)
 }
 
 // Close closes the client's connections.
@@ -148,32 +149,9 @@ func (c *Client) describe(ctx context.Context, topics ...string) (*metadata.Resp
 
 func joinAddress(host string, port int32) string { return net.JoinHostPort(host, fmt.Sprint(port)) }
 
-// retry repeats attempt until it succeeds, fails for good, or has failed for patience.
-func retry(ctx context.Context, patience time.Duration, attempt func() error) error {
-	deadline := time.Now().Add(patience)
-	for pause := 2 * time.Millisecond; ; pause = min(pause+pause/2, 500*time.Millisecond) {
-		err := attempt()
-		switch {
-		case err == nil:
-			return nil
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case isFinal(err):
-			return err
-		case errors.Is(err, errThrottled):
-			deadline = time.Now().Add(patience)
-		case time.Now().After(deadline):
-			return final(&stallError{patience, err})
-		}
-		if err := sleep(ctx, pause); err != nil {
-			return err
-		}
-	}
-}
-
 // atLeader runs work on a connection to a partition's leader, following it as it moves.
 func (c *Client) atLeader(ctx context.Context, topic string, partition int32, work func(*conn) error) error {
-	return retry(ctx, c.config.Patience, func() error {
+	return c.retry(ctx, c.config.Patience, func() error {
 		address, err := c.leader(ctx, topic, partition)
 		if err == nil {
 			err = c.use(ctx, address, work)

@@ -36,6 +36,7 @@ var errGarbled = errors.New("the broker's answer is garbled")
 type conn struct {
 	net.Conn
 	address string
+	monitor *monitor
 	// silence is how long the broker may send nothing while an answer is due.
 	silence time.Duration
 	lastID  int32
@@ -55,7 +56,7 @@ func (c *Client) dial(ctx context.Context, address string) (_ *conn, err error) 
 			_ = raw.Close()
 		}
 	}()
-	link := &conn{Conn: raw, address: address, silence: min(silence, firstContact)}
+	link := &conn{Conn: raw, address: address, monitor: &c.monitor, silence: min(silence, firstContact)}
 	if c.config.TLS != nil {
 		if link.Conn, err = c.secure(ctx, link); err != nil {
 			return nil, err
@@ -174,6 +175,7 @@ func decode[Response protocol.Message](c *conn, api protocol.ApiKey, frame []byt
 func (c *conn) throttle(milliseconds int32) {
 	if milliseconds > 0 {
 		c.notBefore = time.Now().Add(min(time.Duration(milliseconds)*time.Millisecond, 3*c.silence))
+		c.monitor.throttle(c.notBefore)
 	}
 }
 

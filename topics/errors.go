@@ -29,6 +29,19 @@ func isRetriable(code kafka.Error) bool {
 	return code.Temporary()
 }
 
+// ErrUnreachable marks every failure that trying again may cure, such as a broker that is down.
+var ErrUnreachable = errors.New("the brokers are unreachable")
+
+// A markedError matches a sentinel without quoting it.
+type markedError struct{ mark, err error }
+
+func marked(mark error, format string, args ...any) error {
+	return &markedError{mark, fmt.Errorf(format, args...)}
+}
+
+func (e *markedError) Error() string   { return e.err.Error() }
+func (e *markedError) Unwrap() []error { return []error{e.mark, e.err} }
+
 // A stallError says that retries did not help.
 type stallError struct {
 	patience time.Duration
@@ -39,7 +52,7 @@ func (e *stallError) Error() string {
 	return fmt.Sprintf("no progress from the brokers in %v (see -windows-time): %v", e.patience, e.cause)
 }
 
-func (e *stallError) Unwrap() error { return e.cause }
+func (e *stallError) Unwrap() []error { return []error{ErrUnreachable, e.cause} }
 
 // errThrottled makes retry wait for as long as a quota holds the client back.
 var errThrottled = errors.New("the broker is throttling this client")

@@ -125,10 +125,10 @@ func FuzzResponses(f *testing.F) {
 	f.Add(make([]byte, 22))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		frame := append([]byte{0, 0, byte((len(body) + 4) >> 8), byte(len(body) + 4), 0, 0, 0, 1}, body...)
-		if response, err := decode[*metadata.Response](&conn{}, protocol.Metadata, frame); err == nil && len(response.Brokers)+len(response.Topics) > len(body) {
+		if response, err := decode[*metadata.Response](&conn{monitor: &monitor{}}, protocol.Metadata, frame); err == nil && len(response.Brokers)+len(response.Topics) > len(body) {
 			t.Fatal("more entries than bytes")
 		}
-		if records, aborted, err := readFetchResponse(&conn{}, frame, "", 0); err == nil {
+		if records, aborted, err := readFetchResponse(&conn{monitor: &monitor{}}, frame, "", 0); err == nil {
 			result := &fetched{}
 			if _, _, err := result.keepCommitted(records, aborted); err == nil && result.next <= 0 {
 				t.Fatal("a fetch without progress")

@@ -25,6 +25,8 @@ const (
 type fetched struct {
 	frame   []byte
 	batches []recordbatch.Batch
+	// first is the batch at the offset asked for, committed or not.
+	first recordbatch.Batch
 	// from and next are the offsets asked for and reached.
 	from, next int64
 	err        error
@@ -134,6 +136,9 @@ func (f *fetched) keepCommitted(records []byte, aborted []abortedTransaction) (f
 		}
 		regular = regular && (len(firsts) == 0 && batch.First() <= f.from || batch.First() == end)
 		firsts, end = append(firsts, batch.First()), batch.End()
+		if f.first == nil && end > f.from {
+			f.first = batch
+		}
 		for ; len(aborted) > 0 && aborted[0].first < end; aborted = aborted[1:] {
 			aborting = append(aborting, aborted[0].producerID)
 		}

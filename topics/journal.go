@@ -72,6 +72,33 @@ type entry struct {
 	DesignTally table.Tally `json:"design_messages,omitzero"`
 }
 
+// inAnyPartition reports whether a load's offsets and other ranges satisfy a test somewhere.
+// A partition that the ranges lack is empty.
+func (e *entry) inAnyPartition(ranges []Range, test func(written, other Range) bool) bool {
+	for p, written := range e.Ranges {
+		var other Range
+		if p < len(ranges) {
+			other = ranges[p]
+		}
+		if written.hasOffsets() && test(written, other) {
+			return true
+		}
+	}
+	return false
+}
+
+func (e *entry) isBegunBefore(ranges []Range) bool {
+	return e.inAnyPartition(ranges, func(written, r Range) bool { return written.Begin < r.Begin })
+}
+
+func (e *entry) endsAfter(ranges []Range) bool {
+	return e.inAnyPartition(ranges, func(written, r Range) bool { return written.End > r.End })
+}
+
+func (e *entry) overlaps(ranges []Range) bool {
+	return e.inAnyPartition(ranges, func(written, r Range) bool { return max(written.Begin, r.Begin) < min(written.End, r.End) })
+}
+
 // A journal is the state that a topic's entries add up to.
 type journal struct {
 	// live are the complete loads since the last that replaced, that one included.

@@ -29,7 +29,7 @@ const (
 func (c *Client) offsets(ctx context.Context, topic string, partitions int, timestamp int64, isolation int8) ([]int64, error) {
 	var answers [3][]int64
 	for i := range answers {
-		err := retry(ctx, c.config.Patience, func() (err error) {
+		err := c.retry(ctx, c.config.Patience, func() (err error) {
 			if answers[i], err = c.listOffsets(ctx, topic, partitions, timestamp, isolation); err != nil {
 				c.forget(topic)
 			}
@@ -87,6 +87,8 @@ type Range struct {
 	End   int64 `json:"end"`
 }
 
+func (r Range) hasOffsets() bool { return r.End > r.Begin }
+
 // committed returns each partition's range up to its first open transaction.
 func (c *Client) committed(ctx context.Context, topic string) ([]Range, error) {
 	partitions, err := c.partitions(ctx, topic)
@@ -125,7 +127,7 @@ func (c *Client) Commit(ctx context.Context, group string, bounds *Bounds) error
 		}
 		return brokerError(code, bounds.Topic, "Read")
 	}
-	return retry(ctx, commitPatience, func() error {
+	return c.retry(ctx, commitPatience, func() error {
 		coordinator, err := askAny[*findcoordinator.Response](ctx, c, &findcoordinator.Request{Key: group})
 		if err != nil {
 			return err

@@ -73,7 +73,7 @@ type producer struct {
 
 func (c *Client) newProducer(ctx context.Context, topic string) (*producer, error) {
 	p := &producer{client: c, id: rand.Text()[:16], sequences: map[topicPartition]int32{}}
-	return p, retry(ctx, c.config.Patience, func() error {
+	return p, c.retry(ctx, c.config.Patience, func() error {
 		response, err := askAny[*initproducerid.Response](ctx, c, &initproducerid.Request{TransactionTimeoutMs: -1})
 		if err != nil {
 			return err

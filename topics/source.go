@@ -28,6 +28,8 @@ type Source struct {
 	firstPosition []int64
 	// earlier is the report of the first reading, if this is a second.
 	earlier *rows.Report
+	// timeline is shared with the sources from [Source.Within].
+	timeline *timeline
 }
 
 // Open bounds a topic at its committed end. The table has the rows of its complete loads and of
@@ -138,7 +140,7 @@ func (v *view) changedError(cause string) error {
 }
 
 func newSource(v *view, schema *rows.Schema) *Source {
-	s := &Source{view: v, schema: schema, firstSplit: []int{0}, firstPosition: []int64{0}}
+	s := &Source{view: v, schema: schema, firstSplit: []int{0}, firstPosition: []int64{0}, timeline: &timeline{}}
 	for p, r := range v.Ranges {
 		s.firstPosition = append(s.firstPosition, s.firstPosition[p]+r.End-r.Begin)
 	}
@@ -201,7 +203,7 @@ func (r *reader) Close() {}
 
 func (r *reader) Read(ctx context.Context, split rows.Split) error {
 	r.decoder.FirstPosition = r.source.firstPosition[split.Part] - r.walker.Ranges[split.Part].Begin
-	if err := r.walker.walk(ctx, split.Part, Range{split.Begin, split.End}, r.decoder.Add); err != nil {
+	if err := r.walker.walkTimed(ctx, split, r.source.timeline, r.decoder.Add); err != nil {
 		return err
 	}
 	for load, tally := range r.walker.read {

@@ -5,85 +5,185 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
 )
 
 // tailOffsets is the most of one partition that a step of a tail reads, so that a long backlog
-// is worked off in pieces.
+// is worked off in pieces. A step goes further only to finish a load.
 const tailOffsets = 1 << 20
+
+var (
+	// ErrReplaced says that rows before a [Position] no longer count, so that whatever was made
+	// of them is out of date.
+	ErrReplaced = errors.New("the rows that were read have been replaced")
+	// ErrMissed says that messages after a [Position] are gone.
+	ErrMissed = errors.New("messages were deleted before they were read")
+)
 
 // A Position is how far a topic has been read. It can be stored as JSON.
 type Position struct {
 	Topic string `json:"topic"`
+	// Since lets a position without offsets start after the messages that are older. Some older
+	// ones may still be read; [Source.Within] leaves those out.
+	Since time.Time `json:"since,omitzero"`
 	// Offsets has the next offset of each partition.
 	Offsets []int64 `json:"offsets"`
+	// Landmarks has one for each partition. Positions of format 1 have none.
+	Landmarks []Landmark `json:"landmarks,omitempty"`
 	// Schema is nil until the topic has had a row.
 	Schema *rows.Schema `json:"schema,omitempty"`
 }
 
 // A Step is the rows that follow a position.
 type Step struct {
-	// Source is nil if there are none yet.
+	// Source is nil if there are none yet. It may be folded many times.
 	Source *Source
-	// Next is the position after them, and Lag counts the offsets beyond that.
+	// Next is the position after them, and Lag counts the offsets beyond that. A fold of Source
+	// checks its loads, so Next is to be adopted only after one has succeeded.
 	Next Position
 	Lag  int64
+	// Waiting says why nothing moves on, if a load holds the tail back.
+	Waiting string
 }
 
 // Tail returns the next rows of an unbounded topic, without waiting for any. A position with no
-// offsets starts where [Client.Open] would. While a load is unfinished, nothing moves on.
+// offsets starts where [Client.Open] would. A step holds each of its loads whole.
+//
+// It fails with [ErrReplaced] or [ErrMissed] if the position can never be continued, and with
+// [ErrUnreachable] if trying again may help.
 func (c *Client) Tail(ctx context.Context, from Position, options rows.Options) (*Step, error) {
 	j, now, err := c.snapshot(ctx, from.Topic)
 	if err != nil {
 		return nil, err
 	}
-	v := &view{client: c, journal: j, Bounds: Bounds{Topic: from.Topic, Ranges: now}}
-	if from.Offsets == nil && j.unfinished == nil {
-		if v, err = c.current(ctx, from.Topic, j, now, Window{}); err != nil {
-			return nil, err
-		}
-	}
-	v.partial, v.Loads = true, map[string]table.Tally{}
-	for id := range j.completed {
-		v.Loads[id] = table.Tally{}
-	}
-	step := &Step{Next: Position{from.Topic, make([]int64, len(now)), from.Schema}}
-	for p, offset := range from.Offsets {
-		switch {
-		case p >= len(now) || now[p].End < offset:
-			return nil, fmt.Errorf("the topic %q ends before where it was read to, so it was re-created or cut back; start afresh", from.Topic)
-		case now[p].Begin > offset:
-			return nil, fmt.Errorf("offsets %d to %d of partition %d of %q were deleted before they were read; start afresh", offset, now[p].Begin-1, p, from.Topic)
-		}
-		v.Ranges[p].Begin = offset
-	}
-	for p := range v.Ranges {
-		r := &v.Ranges[p]
-		end := min(r.End, r.Begin+tailOffsets)
-		if j.unfinished != nil {
-			end = r.Begin
-		}
-		step.Lag += r.End - end
-		r.End, step.Next.Offsets[p] = end, end
-	}
 	if j.unfinished != nil {
-		step.Next = from
+		return waitingStep(from, now, j.unfinishedError(from.Topic)), nil
 	}
-	if !slices.ContainsFunc(v.Ranges, func(r Range) bool { return r.End > r.Begin }) {
+	v, err := c.nextView(ctx, from, j, now)
+	if errors.Is(err, errHeldBack) {
+		return waitingStep(from, now, err), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	step := &Step{Next: Position{Topic: from.Topic, Schema: from.Schema}}
+	for p, r := range v.Ranges {
+		step.Next.Offsets = append(step.Next.Offsets, r.End)
+		step.Lag += now[p].End - r.End
+	}
+	if v.landmarks, err = c.moveLandmarks(ctx, from, v.Ranges, now); err != nil {
+		return nil, err
+	}
+	step.Next.Landmarks = v.landmarks
+	if !slices.ContainsFunc(v.Ranges, Range.hasOffsets) {
 		return step, nil
 	}
-	if step.Next.Schema == nil {
-		if step.Next.Schema, err = v.describe(ctx, options); errors.Is(err, rows.ErrNoRows) {
-			return step, nil
-		} else if err != nil {
+	step.Next.Schema, err = v.continueSchema(ctx, from.Schema, options)
+	if errors.Is(err, rows.ErrNoRows) {
+		return step, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	step.Source = newSource(v, step.Next.Schema).Within(Window{})
+	return step, nil
+}
+
+func waitingStep(from Position, now []Range, reason error) *Step {
+	step := &Step{Next: from, Waiting: reason.Error()}
+	for p, r := range now {
+		if p < len(from.Offsets) {
+			r.Begin = max(r.Begin, from.Offsets[p])
+		}
+		step.Lag += max(r.End-r.Begin, 0)
+	}
+	return step
+}
+
+// nextView returns the messages of the step after a position.
+func (c *Client) nextView(ctx context.Context, from Position, j *journal, now []Range) (*view, error) {
+	unread, err := c.unread(ctx, from, j, now)
+	if err != nil {
+		return nil, err
+	}
+	v := &view{client: c, journal: j, Bounds: Bounds{Topic: from.Topic, Loads: map[string]table.Tally{}}, cut: map[string]bool{}}
+	for _, r := range unread {
+		v.Ranges = append(v.Ranges, Range{r.Begin, min(r.End, r.Begin+tailOffsets)})
+	}
+	// The newest load comes first, since taking it whole may bring in older ones.
+	for _, load := range slices.Backward(j.live) {
+		v.loadsOnly = load.Kind != Rows
+		isBegun := load.isBegunBefore(unread)
+		if !isBegun && load.endsAfter(now) {
+			if err := c.checkRanges(ctx, from.Topic, load, now); err != nil {
+				return nil, err
+			}
+		}
+		if !load.overlaps(v.Ranges) {
+			v.Loads[load.ID] = table.Tally{}
+			continue
+		}
+		v.Loads[load.ID], v.cut[load.ID] = load.Tally, isBegun
+		for p, written := range load.Ranges[:min(len(load.Ranges), len(now))] {
+			v.Ranges[p].End = max(v.Ranges[p].End, min(written.End, now[p].End))
+		}
+	}
+	return v, nil
+}
+
+// unread returns the offsets after a position.
+func (c *Client) unread(ctx context.Context, from Position, j *journal, now []Range) ([]Range, error) {
+	unread := slices.Clone(now)
+	for p, offset := range from.Offsets {
+		if p >= len(now) || now[p].End < offset {
+			return nil, replacedError(from.Topic, "it ends before where it was read to, so it was re-created or cut back")
+		}
+		unread[p].Begin = offset
+	}
+	// Partitions that are new since the position have been read up to offset 0.
+	for p := len(from.Offsets); p < len(now); p++ {
+		unread[p].Begin = 0
+	}
+	isReplaced := len(j.live) > 0 && j.live[0].Replaces && !j.live[0].isBegunBefore(unread)
+	if isReplaced && from.Schema != nil {
+		return nil, replacedError(from.Topic, j.live[0].Kind.job()+" has written it anew")
+	}
+	if isReplaced || from.Offsets == nil {
+		v, err := c.current(ctx, from.Topic, j, now, Window{From: from.Since})
+		if err != nil {
+			return nil, err
+		}
+		return v.Ranges, nil
+	}
+	for p, r := range unread {
+		if r.Begin < now[p].Begin {
+			return nil, fmt.Errorf("topic %q: %w: offsets %d to %d of partition %d", from.Topic, ErrMissed, r.Begin, now[p].Begin-1, p)
+		}
+	}
+	return unread, nil
+}
+
+func replacedError(topic, cause string) error {
+	return fmt.Errorf("topic %q: %w: %s", topic, ErrReplaced, cause)
+}
+
+// continueSchema returns the schema of a step, given that of the steps before, if any.
+func (v *view) continueSchema(ctx context.Context, schema *rows.Schema, options rows.Options) (_ *rows.Schema, err error) {
+	if schema == nil {
+		if schema, err = v.describe(ctx, options); err != nil {
 			return nil, err
 		}
 	}
-	step.Next.Schema.Rules.SkipBad = options.SkipBad
+	for _, load := range v.journal.live {
+		if schema.Declared && load.Schema != nil {
+			schema.Types, _ = widenTypes(schema.Types, load.Schema.Types) // Appending has checked them.
+		}
+	}
+	schema.Rules.SkipBad = options.SkipBad
 	// A step may be a single message, so its share of bad ones says nothing.
-	step.Next.Schema.Rules.MaxBadShare = 1
-	step.Source = newSource(v, step.Next.Schema)
-	return step, nil
+	schema.Rules.MaxBadShare = 1
+	return schema, nil
 }

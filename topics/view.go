@@ -45,8 +45,11 @@ type view struct {
 	journal *journal
 	// loadsOnly passes over messages that belong to no load, and everything over none at all.
 	loadsOnly, everything bool
-	// partial says that the ranges may cut a load, which then cannot be checked.
-	partial bool
+	// cut has the loads of which the ranges hold only the rest, which cannot be checked. A
+	// position of format 1 may lie within a load.
+	cut map[string]bool
+	// landmarks, if set, are records that a walk must find unchanged.
+	landmarks []Landmark
 }
 
 // snapshot returns a topic's journal and committed ranges as they both were at one moment.
@@ -68,6 +71,9 @@ func (c *Client) snapshot(ctx context.Context, topic string) (*journal, []Range,
 
 // errGone marks the refusal of a load that is no longer whole.
 var errGone = errors.New("is no longer whole")
+
+// errHeldBack marks the refusal of a load that cannot be read yet.
+var errHeldBack = errors.New("an open transaction holds a load back")
 
 // current returns the view of what a topic holds now: its complete loads since the last that
 // replaced, and what others wrote since then.
@@ -119,7 +125,7 @@ func (c *Client) checkRanges(ctx context.Context, topic string, load *entry, now
 			cause = "the topic was re-created or cut back"
 		}
 	}
-	if left >= load.Tally.Rows {
+	if left >= load.Tally.Rows && !load.endsAfter(now) {
 		return nil
 	}
 	ends, err := c.offsets(ctx, topic, len(now), latest, readUncommitted)
@@ -128,7 +134,7 @@ func (c *Client) checkRanges(ctx context.Context, topic string, load *entry, now
 	}
 	for p, written := range load.Ranges[:min(len(load.Ranges), len(now))] {
 		if now[p].End < written.End && ends[p] >= written.End {
-			return fmt.Errorf("another producer's open transaction in partition %d of %q holds back what %s wrote; try again when it has ended", p, topic, load.Kind.job())
+			return marked(errHeldBack, "another producer's open transaction in partition %d of %q holds back what %s wrote; try again when it has ended", p, topic, load.Kind.job())
 		}
 	}
 	return goneError(topic, load.Kind, cause)
@@ -146,8 +152,10 @@ func (v *view) checkLoads(read map[string]table.Tally) error {
 			kind = v.journal.live[0].Kind
 		}
 		switch got := read[id]; {
-		case v.partial:
-		case got.Rows != want.Rows:
+		case v.cut[id]:
+		case got.Rows > want.Rows:
+			return marked(errGone, "the topic %q holds more messages than %s wrote (%d for %d), so the broker has stored some twice; run %[2]s again", v.Topic, kind.job(), got.Rows, want.Rows)
+		case got.Rows < want.Rows:
 			return goneError(v.Topic, kind, fmt.Sprintf("%d of its %d messages are there, so retention has deleted some, or the topic was re-created", got.Rows, want.Rows))
 		case got != want:
 			return goneError(v.Topic, kind, "its messages differ from those written")

@@ -16,6 +16,9 @@ type walker struct {
 	scanner     scanner
 	read        map[string]table.Tally
 	fingerprint uint64
+	// seconds gathers the messages' times, if keepsSeconds is set.
+	keepsSeconds bool
+	seconds      []int64
 }
 
 func (v *view) newWalker() *walker {
@@ -26,6 +29,10 @@ func (v *view) newWalker() *walker {
 func (w *walker) walk(ctx context.Context, partition int, r Range, visit func(message []byte, offset int64) error) error {
 	records := &w.scanner.records
 	from, to := w.milliseconds()
+	landmark := Landmark{Offset: -1}
+	if partition < len(w.landmarks) {
+		landmark = w.landmarks[partition]
+	}
 	return w.scanner.scan(ctx, partition, r, func(batch recordbatch.Batch) error {
 		if !records.Next() {
 			return nil
@@ -38,6 +45,12 @@ func (w *walker) walk(ctx context.Context, partition int, r Range, visit func(me
 		for more := true; more && records.Offset < r.End; more = records.Next() {
 			if records.Offset < r.Begin {
 				continue
+			}
+			if records.Offset == landmark.Offset && landmark.contradicts(landmarkOf(&records.Record)) {
+				return otherMessageError(w.Topic, partition, landmark.Offset)
+			}
+			if w.keepsSeconds {
+				w.noteTime(records.Timestamp)
 			}
 			hash := count(&tally, records.Value)
 			if records.Timestamp < from || records.Timestamp >= to {
