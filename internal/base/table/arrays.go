@@ -194,8 +194,8 @@ func (c *ArrayChunk) IsEmptyText(index, row int) bool {
 	return column != nil && !value.IsNull(column.Values, int(column.Indexes[row]))
 }
 
-// numbers fills out, with NaN for null, unless the column has to be read as text.
-func (c *ArrayChunk) numbers(index, from int, out []float64) (allFinite, ok bool) {
+// Numbers implements [NumberChunk].
+func (c *ArrayChunk) Numbers(index, from int, out []float64) (allFinite, ok bool) {
 	column := c.column(index)
 	if column == nil || !c.types[index].IsNumber() {
 		return false, false

@@ -34,6 +34,12 @@ type IntegerChunk interface {
 	HasOnlyIntegers(column int) bool
 }
 
+// A NumberChunk has numbers that need not be parsed.
+type NumberChunk interface {
+	// Numbers fills out from row from on, with NaN for null, unless the column has to be read as text.
+	Numbers(column, from int, out []float64) (allFinite, ok bool)
+}
+
 // A SparseChunk has rows that each name their own columns.
 type SparseChunk interface {
 	// Cells returns the raw JSON values of some rows, in a fold that infers types.

@@ -65,8 +65,8 @@ func (c *numberColumn) read(rows *selection, scratch []Span, drop func(row int, 
 	}
 	values := c.values[:rows.count]
 	allFinite, isStored := true, false
-	if arrays, ok := rows.frame.Chunk.(*ArrayChunk); ok {
-		allFinite, isStored = arrays.numbers(c.column, rows.from, values)
+	if stored, ok := rows.frame.Chunk.(NumberChunk); ok {
+		allFinite, isStored = stored.Numbers(c.column, rows.from, values)
 	}
 	if isStored {
 		values, c.anyMissing = keep(values, rows.kept), !allFinite

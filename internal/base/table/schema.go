@@ -15,6 +15,8 @@ const (
 	JSONLines Format = "jsonl"
 	Parquet   Format = "parquet"
 	Arrow     Format = "arrow"
+	Avro      Format = "avro"
+	Protobuf  Format = "protobuf"
 )
 
 // A Schema is all that is needed to read a source the same way again. It can be stored as JSON.

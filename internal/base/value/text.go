@@ -48,7 +48,7 @@ func Append(dst []byte, t *Type, values arrow.Array, i int) []byte {
 		return dst
 	}
 	if t.Kind == Decimal {
-		return padDecimals(appendValue(dst, t, values, i), len(dst), t.Scale)
+		return PadDecimals(appendValue(dst, t, values, i), len(dst), t.Scale)
 	}
 	if decimals, ok := values.(*array.Decimal128); ok && t.Kind == Float {
 		return encode.Float(dst, floatOf(&TextType, decimals, i), 64)
@@ -141,9 +141,9 @@ func placePoint(dst []byte, start, scale int) []byte {
 	return slices.Insert(dst, len(dst)-scale, '.')
 }
 
-// padDecimals gives the number dst[start:] so many decimals, so that one value has one text
+// PadDecimals gives the number dst[start:] so many decimals, so that one value has one text
 // whatever the scale of its file.
-func padDecimals(dst []byte, start, scale int) []byte {
+func PadDecimals(dst []byte, start, scale int) []byte {
 	_, decimals, hasPoint := bytes.Cut(dst[start:], []byte{'.'})
 	if !hasPoint && scale > 0 {
 		dst = append(dst, '.')
@@ -191,8 +191,11 @@ func AppendJSON(dst []byte, t *Type, values arrow.Array, i int) []byte {
 	if IsNull(values, i) {
 		return append(dst, "null"...)
 	}
-	start := len(dst)
-	dst = Append(dst, t, values, i)
+	return ToJSON(Append(dst, t, values, i), len(dst), t)
+}
+
+// ToJSON turns dst[start:], the text of a value, into what [AppendJSON] writes.
+func ToJSON(dst []byte, start int, t *Type) []byte {
 	if t.IsNested() || t.Kind == Boolean || t.IsNumber() && isDigit(dst[len(dst)-1]) {
 		return dst
 	}
