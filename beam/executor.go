@@ -50,7 +50,7 @@ func (e *Executor) Fold(ctx context.Context, source rows.Source, q rows.Query, r
 	case *topics.Source:
 		o.Bounds = source.Bounds()
 	case *rows.Files:
-		if o.Paths, o.Options, err = source.Reopening(); err == nil {
+		if o.Files, o.Options, err = source.Reopening(); err == nil {
 			o.Parts, err = e.locate(ctx, source, o)
 		}
 	default:

@@ -28,8 +28,8 @@ func init() {
 
 // orders is all that workers are told. It has no credentials.
 type orders struct {
-	// The input is Paths, or else Bounds.
-	Paths   []string
+	// The input is Files, or else Bounds.
+	Files   []rows.Entry
 	Options rows.Options
 	Bounds  *topics.Bounds
 	Brokers []string
@@ -56,7 +56,7 @@ type piece struct {
 
 func (o *orders) open(ctx context.Context) (source rows.Source, release func(), err error) {
 	if o.Bounds == nil {
-		files, err := rows.Open(ctx, o.Paths, o.Options)
+		files, err := rows.OpenEntries(ctx, o.Files, o.Options)
 		if err != nil {
 			return nil, nil, err
 		}

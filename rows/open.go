@@ -17,8 +17,10 @@ import (
 type (
 	// Files is one or more files read as one table. It must be closed.
 	Files = files.Table
+	// An Entry is a file that [List] found: its Name, Size, Version and Partitions, and whether it IsStream.
+	Entry = files.Entry
 	// Options say how text is laid out: its Delimiter, Quoting, Header, Columns, RowNames, Encoding,
-	// SkipRows, SkipFooter, SkipLines and Totals. They include the [Rules]. The zero value detects what it can.
+	// SkipRows, SkipFooter, SkipLines and Totals. NoPathColumns and LiveFiles are about folders. They include the [Rules]. The zero value detects what it can.
 	Options = table.Options
 	// Quoting says how CSV protects what is within a field: its Quote, which may be "none", and its Escape.
 	Quoting = table.Quoting
@@ -40,11 +42,22 @@ func formats() []files.Format {
 	return []files.Format{parquet.Open, arrowformat.Open, jsonl.Open, csv.Open}
 }
 
-// Open opens files of CSV, JSON Lines, Parquet or Arrow as one table. A path may be a glob, or "-"
-// for standard input. Pipes, compressed files and encodings other than UTF-8 are decoded into
-// temporary files first. Columns are matched by name, and come in the order of the first file.
+// Open opens files of CSV, JSON Lines, Parquet or Arrow as one table. A path may be a folder, a
+// glob, or "-" for standard input. Pipes, compressed files and encodings other than UTF-8 are decoded
+// into temporary files first. Columns are matched by name, and one that a file lacks is null there.
+// Folders named name=value give the last columns.
 func Open(ctx context.Context, paths []string, options Options) (*Files, error) {
 	return files.Open(ctx, paths, options, formats()...)
+}
+
+// List finds the files that [Open] would read, and opens none.
+func List(ctx context.Context, paths []string, options Options) ([]Entry, error) {
+	return files.List(ctx, paths, options)
+}
+
+// OpenEntries is [Open] for some or all of a listing.
+func OpenEntries(ctx context.Context, entries []Entry, options Options) (*Files, error) {
+	return files.OpenEntries(ctx, entries, options, formats()...)
 }
 
 // Read is [Open] for a stream, which it copies to a temporary file so that it can be read twice.

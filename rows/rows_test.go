@@ -172,14 +172,14 @@ func TestRefusalsNameTheCause(t *testing.T) {
 
 func TestSeveralFiles(t *testing.T) {
 	dir := t.TempDir()
-	for name, text := range map[string]string{"a.csv": "k,v\na,1\n", "b.csv": "v;k\n2;b\n", "c.csv": "", "d.txt": "k,w\nd,4\n"} {
+	for name, text := range map[string]string{"a.csv": "k,v\na,1\n", "b.csv": "v;k\n2;b\n", "c.csv": "", "d.txt": "j,w\nd,4\n"} {
 		testkit.Check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 	if got, _, err := pairs(rows.Options{}, filepath.Join(dir, "*.csv")); got != "a=1 b=2" {
 		t.Errorf("got %q, %v", got, err)
 	}
 	_, _, err := pairs(rows.Options{}, filepath.Join(dir, "*"))
-	testkit.Fails(t, err, "d.txt", `lacks the column "v"`)
+	testkit.Fails(t, err, "d.txt", `lacks the column "k"`)
 	testkit.Check(t, os.Symlink(filepath.Join(dir, "a.csv"), filepath.Join(dir, "soft")))
 	testkit.Check(t, os.Link(filepath.Join(dir, "b.csv"), filepath.Join(dir, "hard")))
 	if got, _, err := pairs(rows.Options{}, filepath.Join(dir, "a.csv"), filepath.Join(dir, "*.csv"), filepath.Join(dir, "soft"), filepath.Join(dir, "hard")); got != "a=1 b=2" {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"example.com/strata/internal/base/cluster"
+	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
 )
 
@@ -39,7 +40,7 @@ func newPlan(ctx context.Context, source rows.Source, spec Spec, query rows.Quer
 	read := func(name *string, list *[]int) int {
 		var found []int
 		if err == nil {
-			if found, err = rows.Find(ctx, source, []string{*name}, query.Workers); err == nil {
+			if found, err = table.FindInAll(ctx, source, []string{*name}, query.Workers); err == nil {
 				*name, *list = source.Schema().Names()[found[0]], append(*list, found[0])
 			}
 		}

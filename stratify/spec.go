@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
 )
 
@@ -71,7 +72,7 @@ func (s Spec) resolve(ctx context.Context, source rows.Source, workers int) (Spe
 			return nil
 		}
 		var columns []int
-		columns, err = rows.Find(ctx, source, names, workers)
+		columns, err = table.FindInAll(ctx, source, names, workers)
 		all, found := source.Schema().Names(), []string{}
 		for _, column := range columns {
 			if slices.Contains(found, all[column]) {

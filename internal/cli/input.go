@@ -10,7 +10,6 @@ import (
 
 	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
-	"example.com/strata/rows/files"
 )
 
 // RowFlags say how rows are read, from files or topics.
@@ -45,12 +44,14 @@ func FileFormFlags() []cli.Flag {
 		&cli.StringFlag{Name: "totals", Category: category, Value: "stop", Usage: "what to do at totals and subtotals: `stop`, skip or keep"},
 		&cli.StringFlag{Name: "row-names", Category: category, Usage: "`1` if rows start with a name that the header lacks, as R writes; 0 if not"},
 		&cli.StringFlag{Name: "encoding", Category: category, Usage: "the text's encoding, by `NAME`, such as windows-1252", DefaultText: "UTF-8, or UTF-16 by its BOM"},
+		&cli.BoolFlag{Name: "no-path-columns", Category: category, Usage: "make no columns of folders named name=value", DisableDefaultText: true},
+		&cli.BoolFlag{Name: "live-files", Category: category, Usage: "the files named are the live ones of a Delta, Iceberg or Hudi table", DisableDefaultText: true},
 	)
 }
 
 // FileFlags are [FileFormFlags] and -csv-path.
 func FileFlags() []cli.Flag {
-	return append(FileFormFlags(), &cli.StringSliceFlag{Name: "csv-path", Usage: "the input: a `FILE`, a glob, or - for standard input"})
+	return append(FileFormFlags(), &cli.StringSliceFlag{Name: "csv-path", Usage: "the input: a `FILE`, a folder, a glob, or - for standard input"})
 }
 
 // RowOptions reads [RowFlags] and [FileFormFlags].
@@ -75,6 +76,7 @@ func (j *Job) RowOptions() rows.Options {
 	options.Header, options.RowNames = j.zeroOrOne("header-exists"), j.zeroOrOne("row-names")
 	options.Quoting, options.Totals, options.SkipLines = j.quoting(options.Delimiter), j.totals(), j.skippedLines()
 	options.SkipRows, options.SkipFooter = j.lineCount("skip-rows"), j.lineCount("skip-footer")
+	options.NoPathColumns, options.LiveFiles = j.Bool("no-path-columns"), j.Bool("live-files")
 	return options
 }
 
@@ -139,43 +141,4 @@ func (j *Job) delimiter() byte {
 		j.Refuse("-delimiter takes one ASCII character other than a quote, or tab, not %q", text)
 	}
 	return text[0]
-}
-
-// Paths returns the files named by -csv-path and by plain arguments.
-func (j *Job) Paths() []string { return slices.Concat(j.StringSlice("csv-path"), j.Args().Slice()) }
-
-// RequiredPaths is Paths for a command that cannot do without.
-func (j *Job) RequiredPaths() []string {
-	if len(j.Paths()) == 0 {
-		j.Refuse("name the input, with -csv-path or as an argument; - is standard input")
-	}
-	return j.Paths()
-}
-
-// OpenFiles opens input files for the length of the job, and keeps outputs from replacing them.
-func (j *Job) OpenFiles(paths []string, options rows.Options) (*rows.Files, error) {
-	if err := j.Err(); err != nil {
-		return nil, err
-	}
-	paths, err := files.Expand(paths)
-	if err != nil {
-		return nil, err
-	}
-	if err := j.Outputs.Protect(paths...); err != nil {
-		return nil, err
-	}
-	opened, err := rows.Open(j.Ctx(), paths, options)
-	if err == nil {
-		j.Defer(opened.Close)
-	}
-	return opened, err
-}
-
-// DescribeFiles names files and how they are read, for a summary.
-func DescribeFiles(files *rows.Files) string {
-	names := files.Names()
-	if len(names) > 3 {
-		names = append(names[:2:2], fmt.Sprintf("%d more files", len(names)-2))
-	}
-	return fmt.Sprintf("%s (%s)", strings.Join(names, ", "), strings.Join(files.Layouts(), "; "))
 }

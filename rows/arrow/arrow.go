@@ -153,9 +153,9 @@ func (r *reader) each(split table.Split, visit func(rows int, offset int64) erro
 		for _, column := range record.Columns() {
 			hash = hashData(hash, column.Data())
 		}
-		r.chunk.Start(r.view.Types, func(column int) (table.ColumnReader, error) {
-			return table.NewArrayReader(record.Column(r.view.Order[column])), nil
-		})
+		r.chunk.Start(r.view.Types, r.view.Columns(func(field int) (table.ColumnReader, error) {
+			return table.NewArrayReader(record.Column(field)), nil
+		}))
 		return visit(int(record.NumRows()), number<<rowBits)
 	}
 	if r.part.isStream {

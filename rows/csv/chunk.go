@@ -9,6 +9,7 @@ import (
 	"example.com/strata/internal/base/csvscan"
 	"example.com/strata/internal/base/encode"
 	"example.com/strata/internal/base/table"
+	"example.com/strata/rows/files"
 )
 
 // A dialect is how one input lays out its rows.
@@ -24,11 +25,13 @@ type dialect struct {
 
 type chunk struct {
 	dialect
-	// order gives the field that holds each column of the schema.
-	order    []int
+	// view gives the field that holds each column of the schema, and width counts the fields.
+	view     files.View
+	width    int
 	declared bool
-	// standard says that rows without quotes are standard CSV as they stand.
+	// standard says that rows without quotes are standard CSV as they stand, once ending is added.
 	standard bool
+	ending   []byte
 
 	scanner *csvscan.Scanner
 	// data is the rows, followed by the text of fields that had to be rewritten.
@@ -38,26 +41,34 @@ type chunk struct {
 	field        []byte
 }
 
-func newChunk(d dialect, order []int, schema *table.Schema) *chunk {
-	c := &chunk{dialect: d, order: order, declared: schema.Declared, scanner: csvscan.New(d.Delimiter)}
-	c.standard = d.Delimiter == ',' && d.Escape == 0 && !d.NoQuotes && slices.IsSorted(order)
-	c.scanner.Dialect, c.scanner.WatchBreaks = d.Dialect, d.doubtsQuotes && len(order) > 1
+func newChunk(d dialect, width int, view files.View, schema *table.Schema) *chunk {
+	c := &chunk{dialect: d, view: view, width: width, declared: schema.Declared, scanner: csvscan.New(d.Delimiter)}
+	c.standard = d.Delimiter == ',' && d.Escape == 0 && !d.NoQuotes && slices.Equal(view.Order[:width], inOrder(width))
+	for column := width; c.standard && column < len(view.Order); column++ {
+		c.ending = append(append(c.ending, ','), view.Constants[column].Field...)
+	}
+	c.scanner.Dialect, c.scanner.WatchBreaks = d.Dialect, d.doubtsQuotes && width > 1
 	c.scanner.Header, c.scanner.KeepsBlank = d.header, schema.Declared
 	return c
+}
+
+// newPlainChunk has a column for each field.
+func newPlainChunk(d dialect, width int, schema *table.Schema) *chunk {
+	return newChunk(d, width, files.View{Order: inOrder(width)}, schema)
 }
 
 func (c *chunk) Scan(data []byte, stop int) int {
 	next := c.scanner.Scan(data, stop)
 	c.found = table.Findings{ASCII: !c.scanner.NonASCII, Bad: c.found.Bad[:0]}
-	c.found.Blank, c.found.Headers = c.scanner.Arrange(len(c.order), c.trailing, func(row csvscan.Row) {
-		reason := fmt.Sprintf("expected %d fields but found %d", len(c.order), len(row.Ends))
+	c.found.Blank, c.found.Headers = c.scanner.Arrange(c.width, c.trailing, func(row csvscan.Row) {
+		reason := fmt.Sprintf("expected %d fields but found %d", c.width, len(row.Ends))
 		if row.Flawed {
 			reason = `text follows the closing quote of a field; within quotes, a quote is written ""`
 		}
-		cure := quotingCure(c.Dialect, data[row.Start:row.End()], len(c.order))
+		cure := quotingCure(c.Dialect, data[row.Start:row.End()], c.width)
 		c.found.Bad = append(c.found.Bad, table.BadRow{Begin: row.Start, End: row.End(), Reason: reason, Cure: cure})
 	})
-	c.onlyIntegers = c.scanner.IntegerColumns(c.onlyIntegers, len(c.order))
+	c.onlyIntegers = c.scanner.IntegerColumns(c.onlyIntegers, c.width)
 	c.data = data
 	if next >= 0 {
 		c.data = data[:next]
@@ -81,11 +92,15 @@ func (c *chunk) WatchIntegers(columns int) {
 }
 
 func (c *chunk) HasOnlyIntegers(column int) bool {
-	return len(c.onlyIntegers) > 0 && c.onlyIntegers[c.order[column]]
+	field := c.view.Order[column]
+	return len(c.onlyIntegers) > 0 && field != files.Absent && c.onlyIntegers[field]
 }
 
 func (c *chunk) Fields(column, from int, out []table.Span) ([]byte, int) {
-	field, width := c.order[column], len(c.order)
+	field, width := c.view.Order[column], c.width
+	if field == files.Absent {
+		return c.view.Constants[column].Fields(out)
+	}
 	ends := c.scanner.Ends[from*width:]
 	if field > 0 {
 		between(out, ends[field-1:], width)
@@ -136,28 +151,36 @@ func between(out []table.Span, ends []uint32, step int) {
 
 // rawField returns a field as it was written.
 func (c *chunk) rawField(field, row int) []byte {
-	ends, begin := c.scanner.Ends[row*len(c.order):], c.scanner.Starts[row]
+	ends, begin := c.scanner.Ends[row*c.width:], c.scanner.Starts[row]
 	if field > 0 {
 		begin = ends[field-1] + 1
 	}
 	return c.data[begin:ends[field]]
 }
 
-func (c *chunk) IsEmptyText(column, row int) bool { return len(c.rawField(c.order[column], row)) > 0 }
+func (c *chunk) IsEmptyText(column, row int) bool {
+	field := c.view.Order[column]
+	return field != files.Absent && len(c.rawField(field, row)) > 0
+}
 
 func (c *chunk) Raw(row int) ([]byte, int) {
 	start := c.scanner.Starts[row]
-	return c.data[start:c.scanner.Ends[(row+1)*len(c.order)-1]], int(start)
+	return c.data[start:c.scanner.Ends[(row+1)*c.width-1]], int(start)
 }
 
 func (c *chunk) AppendRow(dst []byte, row int) []byte {
 	text, _ := c.Raw(row)
 	if c.standard && (!c.scanner.Quoted || bytes.IndexByte(text, '"') < 0) {
-		return append(dst, text...)
+		return append(append(dst, text...), c.ending...)
 	}
 	first := len(dst)
-	for _, field := range c.order {
-		dst = append(c.appendField(dst, c.rawField(field, row)), ',')
+	for column, field := range c.view.Order {
+		if field == files.Absent {
+			dst = append(dst, c.view.Constants[column].Field...)
+		} else {
+			dst = c.appendField(dst, c.rawField(field, row))
+		}
+		dst = append(dst, ',')
 	}
 	if c.declared {
 		return dst[:len(dst)-1]

@@ -46,9 +46,9 @@ func Open(file *files.File, options table.Options) (files.Part, error) {
 		return nil, err
 	}
 	f.Head.Format, f.Head.Columns, f.Head.Hint, f.Head.Unnamed = table.CSV, head.columns, head.hint, head.headerAt < 0
-	d := head.dialect
+	d, width := head.dialect, len(head.columns)
 	f.NewChunk = func(feed *table.Feed, view files.View) lines.Chunk {
-		return newChunk(d, view.Order, feed.Schema())
+		return newChunk(d, width, view, feed.Schema())
 	}
 	return f, nil
 }

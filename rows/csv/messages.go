@@ -31,7 +31,7 @@ func NewMessageChunk(feed *table.Feed) lines.MessageChunk {
 	if !schema.Unnamed && !schema.Declared && len(schema.Columns) > 1 && !isAllNumbers(schema.Columns) {
 		d.header = []byte(strings.Join(schema.Columns, string(d.Delimiter)))
 	}
-	return newChunk(d, inOrder(len(schema.Columns)), schema)
+	return newPlainChunk(d, len(schema.Columns), schema)
 }
 
 func (c *chunk) Index(m *lines.Messages) error {

@@ -36,7 +36,7 @@ func quotingCure(d csvscan.Dialect, row []byte, width int) fault.Cure {
 // CureUnfinished implements [lines.Curer].
 func (c *chunk) CureUnfinished(row []byte) fault.Cure {
 	const nearBytes = 4 << 10
-	return quotingCure(c.Dialect, row[:min(len(row), nearBytes)], len(c.order))
+	return quotingCure(c.Dialect, row[:min(len(row), nearBytes)], c.width)
 }
 
 // findJoinedRows refuses a quoted field whose lines would be rows without the quotes. Skipping it
@@ -50,7 +50,7 @@ func (c *chunk) findJoinedRows() {
 		all, full := 0, 0
 		for line := range bytes.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 			all++
-			if fields := bytes.Count(line, []byte{c.Delimiter}) + 1; fields == len(c.order) || c.trailing && fields == len(c.order)+1 {
+			if fields := bytes.Count(line, []byte{c.Delimiter}) + 1; fields == c.width || c.trailing && fields == c.width+1 {
 				full++
 			}
 		}

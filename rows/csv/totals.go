@@ -173,7 +173,7 @@ func (s *survey) isLabelledTotal(row int) bool {
 		return strings.TrimSpace(string(s.AppendText(nil, s.rawField(field, row))))
 	}
 	label, hasGap := -1, false
-	for field := range s.order {
+	for field := range s.width {
 		switch text := cellAt(field, row); {
 		case text == "":
 			hasGap = true

@@ -23,7 +23,7 @@ type walker struct {
 const blockBytes = 256 << 10
 
 func newWalker(f *lines.File, d dialect, width int) *walker {
-	return &walker{file: f, chunk: newChunk(d, inOrder(width), &f.Head)}
+	return &walker{file: f, chunk: newPlainChunk(d, width, &f.Head)}
 }
 
 func inOrder(width int) []int {

@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"example.com/strata/internal/base/table"
 )
 
 // A File is the bytes of one input, without compression and, if they are text, in UTF-8.
@@ -28,33 +26,28 @@ type File struct {
 }
 
 const (
-	standardInput = "-"
-	sniffBytes    = 64 << 10
-	magicBytes    = 16
+	sniffBytes = 64 << 10
+	magicBytes = 16
 )
 
 // openFile reads a plain file in place, and copies any other input to the spool.
-func openFile(ctx context.Context, path, encoding string, copies *spool) (*File, error) {
-	if path == standardInput {
-		return copyStream(ctx, "standard input", bufio.NewReaderSize(os.Stdin, sniffBytes), encoding, copies)
+func openFile(ctx context.Context, entry *Entry, encoding string, copies *spool) (*File, error) {
+	if !entry.IsStream {
+		handle, info, err := entry.openLocal()
+		if err != nil {
+			return nil, err
+		}
+		if isPlain(bufio.NewReaderSize(handle, magicBytes), encoding) {
+			return &File{Name: entry.Name, Size: info.Size(), data: handle, opened: info}, nil
+		}
+		handle.Close()
 	}
-	handle, err := os.Open(path)
-	if err != nil {
-		return nil, errors.Unwrap(err) // The caller names the path.
-	}
-	info, err := handle.Stat()
-	if err == nil && info.IsDir() {
-		err = errors.New("it is a directory; name the files in it, for example with a glob")
-	}
-	raw := bufio.NewReaderSize(handle, magicBytes)
-	if err == nil && info.Mode().IsRegular() && isPlain(raw, encoding) {
-		return &File{Name: path, Size: info.Size(), data: handle, opened: info}, nil
-	}
-	defer handle.Close()
+	raw, err := entry.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return copyStream(ctx, path, bufio.NewReaderSize(raw, sniffBytes), encoding, copies)
+	defer raw.Close()
+	return copyStream(ctx, entry.label(), bufio.NewReaderSize(raw, sniffBytes), encoding, copies)
 }
 
 func copyStream(ctx context.Context, name string, raw *bufio.Reader, encoding string, copies *spool) (*File, error) {
@@ -115,7 +108,7 @@ func (f *File) HasExtension(extensions ...string) bool {
 
 // ChangedError says that the file is not what it was.
 func (f *File) ChangedError() error {
-	return fmt.Errorf("%s: %w while it was being read; run again when nothing writes to it", f.Name, table.ErrChanged)
+	return fmt.Errorf("%s: %w", f.Name, errChanged)
 }
 
 // check refuses a file that was written to since it was opened.

@@ -112,10 +112,10 @@ func TestAFileThatChangesIsRefused(t *testing.T) {
 func TestRefusalsNameTheFile(t *testing.T) {
 	first, dir := testkit.File(t, "first", "k,v\na,1\n"), t.TempDir()
 	for second, want := range map[string]string{
-		dir:                                     "it is a directory",
-		filepath.Join(dir, "*.csv"):             "no file matches",
-		testkit.File(t, "in", `{"k":1}`):        "the files before it are csv",
-		testkit.File(t, "in", "k,v,w\na,1,2\n"): `the extra column "w"`,
+		dir:                                 "the folder has no files",
+		filepath.Join(dir, "*.csv"):         "no file matches",
+		testkit.File(t, "in", `{"k":1}`):    "the files before it are csv",
+		testkit.File(t, "in", "x,y\na,1\n"): `it lacks the column "k"`,
 	} {
 		_, err := files.Open(t.Context(), []string{first, second}, table.Options{}, jsonl.Open, csv.Open)
 		testkit.Fails(t, err, second, want)

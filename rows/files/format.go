@@ -1,13 +1,10 @@
-// Package files is where a table's bytes are: paths, globs, pipes and readers, compressed or not.
+// Package files is where a table's bytes are: paths, folders, globs, pipes and readers, compressed or not.
 // It joins them into one source, and notices if one changes.
 //
 // rows.Open reads every format. A program that should link only some gives those to [Open].
 package files
 
-import (
-	"example.com/strata/internal/base/table"
-	"example.com/strata/internal/base/value"
-)
+import "example.com/strata/internal/base/table"
 
 // A Format opens a file. It returns nil, and no error, for one that is not its own or has no rows.
 type Format func(file *File, options table.Options) (Part, error)
@@ -23,15 +20,6 @@ type Part interface {
 	// Layout says for people how the file is read.
 	Layout() string
 	NewReader(feed *table.Feed, view View) Reader
-}
-
-// A View fits a part's columns to those of the table.
-type View struct {
-	// Order gives the part's field for each column of the table.
-	Order []int
-	// Types are those as which a declared column's values are written, so that one value has one
-	// text in all files.
-	Types []value.Type
 }
 
 // A Reader reads the splits of one part.

@@ -3,46 +3,51 @@ package files
 import (
 	"bufio"
 	"context"
-	"fmt"
 	"io"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 
-	"example.com/strata/internal/base/fault"
 	"example.com/strata/internal/base/table"
-	"example.com/strata/internal/base/value"
 )
 
 // mostKeptOpen leaves room under the usual limit of 1,024 open files. Beyond so many, each file
 // is opened anew for each read.
 const mostKeptOpen = 128
 
-// Open opens files as one table, each by the first of the formats that takes it. A path may be a
-// glob, or "-" for standard input. Pipes, compressed files and encodings other than UTF-8 are
-// decoded into temporary files first. Columns are matched by name, and come in the order of the
-// first file.
+// Open opens files as one table: it is [List] and then [OpenEntries].
 func Open(ctx context.Context, paths []string, options table.Options, formats ...Format) (*Table, error) {
-	paths, err := Expand(paths)
+	entries, err := List(ctx, paths, options)
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{options: options, members: make([]member, len(paths)), spools: make([]spool, min(runtime.GOMAXPROCS(0), len(paths)))}
-	errs := make([]error, len(paths))
+	return OpenEntries(ctx, entries, options, formats...)
+}
+
+// OpenEntries opens some or all of a listing as one table, each file by the first of the formats
+// that takes it. Pipes, compressed files and encodings other than UTF-8 are decoded into temporary
+// files first. Columns are matched by name, and come in the order in which they are first met, with
+// those of the paths last. One that a file lacks is null there.
+func OpenEntries(ctx context.Context, entries []Entry, options table.Options, formats ...Format) (*Table, error) {
+	if len(entries) == 0 {
+		return nil, table.ErrNoRows
+	}
+	t := &Table{options: options, members: make([]member, len(entries)), spools: make([]spool, min(runtime.GOMAXPROCS(0), len(entries)))}
+	errs := make([]error, len(entries))
 	var next atomic.Int64
 	var group sync.WaitGroup
 	for worker := range t.spools {
 		group.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(paths); i = int(next.Add(1)) - 1 {
+			for i := int(next.Add(1)) - 1; i < len(entries); i = int(next.Add(1)) - 1 {
 				m := &t.members[i]
-				m.file, errs[i] = openFile(ctx, paths[i], options.Encoding, &t.spools[worker])
+				m.partitions = entries[i].Partitions
+				m.file, errs[i] = openFile(ctx, &entries[i], options.Encoding, &t.spools[worker])
 				if errs[i] != nil {
-					m.file = &File{Name: paths[i]}
+					m.file = &File{Name: entries[i].label()}
 					continue
 				}
 				m.part, errs[i] = recognise(ctx, m.file, options, formats)
-				if len(paths) > mostKeptOpen {
+				if len(entries) > mostKeptOpen {
 					m.file.release()
 				}
 			}
@@ -73,72 +78,4 @@ func recognise(ctx context.Context, file *File, options table.Options, formats [
 		}
 	}
 	return nil, nil
-}
-
-// joinAll reports the first of the members' errors, or of their disagreements.
-func (t *Table) joinAll(errs []error) (_ *Table, err error) {
-	defer func() {
-		if err != nil {
-			t.Close()
-		}
-	}()
-	t.firstSplit = []int{0}
-	for i := range t.members {
-		m, splits := &t.members[i], 0
-		if errs[i] == nil && m.part != nil {
-			errs[i], splits = t.join(m), m.part.SplitCount()
-		}
-		if errs[i] != nil {
-			return nil, fmt.Errorf("%s: %w", m.file.Name, errs[i])
-		}
-		t.firstSplit = append(t.firstSplit, t.firstSplit[i]+splits)
-	}
-	if t.schema.Format == "" {
-		return nil, fmt.Errorf("%s: %w", t.members[0].file.Name, table.ErrNoRows)
-	}
-	return t, t.schema.Name(t.options.Columns)
-}
-
-// join checks a file against those before it.
-func (t *Table) join(m *member) (err error) {
-	own := m.part.Schema()
-	if t.schema.Format == "" {
-		t.schema, t.first = *own, m.file.Name
-		t.schema.Types = slices.Clone(own.Types)
-	}
-	if own.Format != t.schema.Format {
-		return fmt.Errorf("it is %s, but the files before it are %s", own.Format, t.schema.Format)
-	}
-	if own.MayGrow() {
-		return nil
-	}
-	t.schema.Hint = t.schema.Hint.Merge(own.Hint)
-	if m.order, err = table.MatchColumns(t.schema.Columns, own.Columns); err != nil {
-		return fmt.Errorf("its columns differ from those of %s: %w", t.first, err)
-	}
-	for column := range t.schema.Types {
-		if err := t.widen(column, own.Types[m.order[column]].Type); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// widen makes room in a column for one more file's type. Only the user can settle a conflict.
-func (t *Table) widen(column int, own value.Type) error {
-	before := t.schema.Types[column].Type
-	wide, ok := value.Widen(before, own)
-	if !ok {
-		isGiven := false
-		for name := range t.options.Types {
-			found, err := t.schema.Find(name)
-			isGiven = isGiven || err == nil && found == column
-		}
-		if !isGiven {
-			return fault.New(fault.Types, "its column %q is %s, but %s in the files before it", t.schema.Columns[column], own, before)
-		}
-		wide = value.TextType
-	}
-	t.schema.Types[column].Type = wide
-	return nil
 }

@@ -2,14 +2,12 @@ package files
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"sort"
 
 	"example.com/strata/internal/base/table"
-	"example.com/strata/internal/base/value"
 )
 
 // A Table is one or more files read as one source.
@@ -21,13 +19,18 @@ type Table struct {
 	members    []member
 	spools     []spool
 	firstSplit []int // for each member, and one more for the total
+	// gaps has the columns that some files lack, by name.
+	gaps map[string]Gap
 }
 
 type member struct {
 	file *File
 	// part is nil for a file without rows.
-	part  Part
-	order []int
+	part       Part
+	partitions []Partition
+	// These are those of its [View].
+	order     []int
+	constants []*Constant
 }
 
 // Close releases the files and removes temporary copies.
@@ -74,51 +77,6 @@ func (t *Table) NewReader(sink *table.Sink) table.Reader {
 	return &reader{table: t, feed: table.FeedOf(sink)}
 }
 
-// A reader hands each split to the reader of its part.
-type reader struct {
-	table   *Table
-	feed    *table.Feed
-	part    int
-	current Reader
-}
-
-func (r *reader) of(part int) Reader {
-	if r.current == nil || part != r.part {
-		r.Close()
-		m := &r.table.members[part]
-		r.part, r.current = part, m.part.NewReader(r.feed, r.table.viewOf(m))
-	}
-	return r.current
-}
-
-func (t *Table) viewOf(m *member) View {
-	view := View{Order: m.order}
-	for column := range m.part.Schema().Types {
-		own := m.part.Schema().Types[m.order[column]].Type
-		if t.schema.Types != nil {
-			if wide, ok := value.Widen(t.schema.Types[column].Type, own); ok {
-				own = wide
-			}
-		}
-		view.Types = append(view.Types, own)
-	}
-	return view
-}
-
-func (r *reader) Read(ctx context.Context, split table.Split) error {
-	return r.of(split.Part).Read(ctx, split)
-}
-
-func (r *reader) Fetch(split table.Split, memo any, rows []int, visit func(table.Chunk, int)) error {
-	return r.of(split.Part).Fetch(split, memo, rows, visit)
-}
-
-func (r *reader) Close() {
-	if r.current != nil {
-		r.current.Close()
-	}
-}
-
 // Arrange puts the columns in the order of names, if those are the same columns. For JSON Lines, a
 // fold must have found them all.
 func (t *Table) Arrange(names []string) {
@@ -128,7 +86,12 @@ func (t *Table) Arrange(names []string) {
 	}
 	t.schema.Columns, t.schema.Types = slices.Clone(names), rearranged(t.schema.Types, order)
 	for i := range t.members {
-		t.members[i].order = rearranged(t.members[i].order, order)
+		m := &t.members[i]
+		if m.constants != nil {
+			// JSON may have brought more columns since.
+			m.constants = append(m.constants, make([]*Constant, len(order)-len(m.constants))...)
+		}
+		m.order, m.constants = rearranged(m.order, order), rearranged(m.constants, order)
 	}
 }
 
@@ -157,9 +120,9 @@ func (t *Table) Layouts() (layouts []string) {
 	return layouts
 }
 
-// Reopening returns the arguments with which [Open] gives the same table on another machine
-// that has the same files.
-func (t *Table) Reopening() (paths []string, options table.Options, err error) {
+// Reopening returns the arguments with which [OpenEntries] gives the same table on another machine
+// that has the same files. They can be sent as JSON.
+func (t *Table) Reopening() (entries []Entry, options table.Options, err error) {
 	for _, m := range t.members {
 		if m.file.opened == nil {
 			return nil, options, fmt.Errorf("%s must be decoded as a whole, so a cluster cannot share it out; store it as plain UTF-8 or Parquet, or load it into a topic", m.file.Name)
@@ -168,10 +131,11 @@ func (t *Table) Reopening() (paths []string, options table.Options, err error) {
 		if err != nil {
 			return nil, options, err
 		}
-		paths = append(paths, path)
+		// It has no version, since a copy on another machine has another time.
+		entries = append(entries, Entry{Name: path, Size: m.file.Size, Partitions: m.partitions})
 	}
 	options = t.options
 	// The files are open, so they have no totals to refuse, and the search need not be repeated.
 	options.Totals = cmp.Or(options.Totals, table.KeepTotals)
-	return paths, options, nil
+	return entries, options, nil
 }

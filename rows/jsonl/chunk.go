@@ -12,12 +12,15 @@ import (
 	"example.com/strata/internal/base/jsonscan"
 	"example.com/strata/internal/base/lines"
 	"example.com/strata/internal/base/table"
+	"example.com/strata/rows/files"
 )
 
 // A chunk indexes JSON objects, one to a line, with dotted paths as columns.
 type chunk struct {
 	schema *table.Schema
 	rules  table.Rules
+	// view has the columns that the file's path gives.
+	view   files.View
 	wanted []int // the columns that walker finds
 	walker *jsonscan.Walker
 	// whole finds every column, for the rows that are kept.
@@ -48,9 +51,9 @@ func newChunk(schema *table.Schema, wanted []int) *chunk {
 	return c
 }
 
-func chunkFor(feed *table.Feed) *chunk {
+func chunkFor(feed *table.Feed, view files.View) *chunk {
 	c := newChunk(feed.Schema(), feed.Columns())
-	c.walker.KeepCells = feed.Infers()
+	c.view, c.walker.KeepCells = view, feed.Infers()
 	return c
 }
 
@@ -138,6 +141,9 @@ func (c *chunk) AllCells(row int) []jsonscan.Cell {
 func (c *chunk) Paths() []string { return c.walker.Paths }
 
 func (c *chunk) Fields(column, from int, out []table.Span) ([]byte, int) {
+	if constant := c.view.Constant(column); constant != nil {
+		return constant.Fields(out)
+	}
 	slot, _ := slices.BinarySearch(c.wanted, column)
 	data := c.data
 	for i := range out {
@@ -172,8 +178,10 @@ func (c *chunk) AppendRow(dst []byte, row int) []byte {
 	}
 	line, first := c.lines[row], len(dst)
 	_ = c.whole.Walk(c.data, int(line.Begin), int(line.End), c.wholeSpans) // It passed once.
-	for _, s := range c.wholeSpans {
-		if s.End > s.Begin {
+	for column, s := range c.wholeSpans {
+		if constant := c.view.Constant(column); constant != nil {
+			dst = append(dst, constant.Field...)
+		} else if s.End > s.Begin {
 			c.text = jsonscan.AppendText(c.text[:0], c.data[s.Begin:s.End])
 			dst = encode.Field(dst, c.text)
 		}
@@ -192,15 +200,27 @@ func (c *chunk) AppendPacked(dst []byte, row int) []byte {
 	c.packer.Cells = c.packer.Cells[:0]
 	_ = c.packer.Walk(c.data, int(line.Begin), int(line.End), nil) // It passed once.
 	cells := c.packer.Cells
+	for column, constant := range c.view.Constants {
+		if constant != nil {
+			cells = append(cells, jsonscan.Cell{Column: int32(column)})
+		}
+	}
 	slices.SortStableFunc(cells, func(a, b jsonscan.Cell) int { return cmp.Compare(a.Column, b.Column) })
 	for i, cell := range cells {
 		// A key may repeat if it holds an object. The last counts, as it does for AppendRow.
 		isLast := i+1 == len(cells) || cells[i+1].Column != cell.Column
-		if text := jsonscan.Text(c.data[cell.Begin:cell.End]); isLast && len(text) > 0 && int(cell.Column) < len(c.schema.Columns) {
+		if text := c.textOf(cell); isLast && len(text) > 0 && int(cell.Column) < len(c.schema.Columns) {
 			dst = table.AppendCell(dst, int(cell.Column), text)
 		}
 	}
 	return dst
+}
+
+func (c *chunk) textOf(cell jsonscan.Cell) []byte {
+	if constant := c.view.Constant(int(cell.Column)); constant != nil {
+		return constant.Text
+	}
+	return jsonscan.Text(c.data[cell.Begin:cell.End])
 }
 
 func (c *chunk) Index(m *lines.Messages) error {

@@ -39,7 +39,7 @@ func Open(file *files.File, options table.Options) (files.Part, error) {
 				head = head[:len(head)-1]
 			}
 			f.Head, f.Form = *describe(head, options.Rules), "JSON Lines"
-			f.NewChunk = func(feed *table.Feed, _ files.View) lines.Chunk { return chunkFor(feed) }
+			f.NewChunk = func(feed *table.Feed, view files.View) lines.Chunk { return chunkFor(feed, view) }
 			return f, nil
 		case isNamedJSON && len(text) > 0:
 			return nil, notJSONLines(firstLine)
@@ -73,7 +73,7 @@ func DescribeMessages(head [][]byte, rules table.Rules) *table.Schema {
 }
 
 // NewMessageChunk returns what indexes the messages of a feed.
-func NewMessageChunk(feed *table.Feed) lines.MessageChunk { return chunkFor(feed) }
+func NewMessageChunk(feed *table.Feed) lines.MessageChunk { return chunkFor(feed, files.View{}) }
 
 func isObject(line []byte) bool {
 	line = bytes.TrimSpace(line)

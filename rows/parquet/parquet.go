@@ -122,8 +122,6 @@ func (p *part) Layout() string { return "Parquet" }
 
 func (p *part) NewReader(feed *table.Feed, view files.View) files.Reader {
 	r := &reader{part: p, feed: feed, view: view, leaves: make([]*pages.Column, len(p.leaves)), isOpen: make([]bool, len(p.columns))}
-	r.watched = slices.Concat(feed.Query().Key, feed.Query().Numbers)
-	slices.Sort(r.watched)
-	r.watched = slices.Compact(r.watched)
+	r.watched = view.Fields(slices.Concat(feed.Query().Key, feed.Query().Numbers))
 	return r
 }

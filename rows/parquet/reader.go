@@ -18,7 +18,7 @@ type reader struct {
 	part *part
 	feed *table.Feed
 	view files.View
-	// watched lists the columns whose pages go into the fingerprint. To hash the others would be
+	// watched lists the fields whose pages go into the fingerprint. To hash the others would be
 	// to read them, and the statistics do not depend on them.
 	watched []int
 
@@ -34,14 +34,12 @@ func (r *reader) Close() {}
 func (r *reader) start(split table.Split) int64 {
 	r.group = &r.part.groups[split.Begin]
 	clear(r.isOpen)
-	r.chunk.Start(r.view.Types, r.open)
+	r.chunk.Start(r.view.Types, r.view.Columns(r.open))
 	return r.part.firstRows[split.Begin]
 }
 
-func (r *reader) nodeOf(column int) *node { return r.part.columns[r.view.Order[column]] }
-
-func (r *reader) open(column int) (table.ColumnReader, error) {
-	n := r.nodeOf(column)
+func (r *reader) open(field int) (table.ColumnReader, error) {
+	n := r.part.columns[field]
 	for leaf := n.firstLeaf; leaf < n.endLeaf; leaf++ {
 		stored := &r.group.Columns[leaf]
 		if stored.CryptoMetadata.Value != nil {
@@ -53,11 +51,12 @@ func (r *reader) open(column int) (table.ColumnReader, error) {
 		if r.leaves[leaf] == nil {
 			r.leaves[leaf] = &pages.Column{}
 		}
-		chunk := &pages.Chunk{File: r.part.file, FileSize: r.part.file.Size, Meta: &stored.MetaData, Hashed: slices.Contains(r.watched, column)}
+		chunk := &pages.Chunk{File: r.part.file, FileSize: r.part.file.Size, Meta: &stored.MetaData, Hashed: slices.Contains(r.watched, field)}
 		r.leaves[leaf].Open(&r.part.leaves[leaf], chunk, n.children != nil)
 	}
-	r.isOpen[column] = true
+	r.isOpen[field] = true
 	if n.children != nil {
+		column := slices.Index(r.view.Order, field)
 		return newAssembler(n, &r.view.Types[column], r.leaves[n.firstLeaf:n.endLeaf]), nil
 	}
 	return r.leaves[n.firstLeaf], nil
@@ -66,13 +65,13 @@ func (r *reader) open(column int) (table.ColumnReader, error) {
 // hash finishes the watched columns of the group, whose first row that is.
 func (r *reader) hash(firstRow int64) (uint64, error) {
 	total := table.Mix(r.part.footerHash, firstRow)
-	for _, column := range r.watched {
-		if !r.isOpen[column] {
-			if _, err := r.open(column); err != nil {
+	for _, field := range r.watched {
+		if !r.isOpen[field] {
+			if _, err := r.open(field); err != nil {
 				return 0, r.feed.ErrorAt(firstRow, err)
 			}
 		}
-		n := r.nodeOf(column)
+		n := r.part.columns[field]
 		for _, leaf := range r.leaves[n.firstLeaf:n.endLeaf] {
 			hash, err := leaf.Hash()
 			if err != nil {

@@ -34,6 +34,7 @@ const (
 	Encoding     Cure = "Encoding"
 	UTF16        Cure = "Encoding: UTF-16"
 	Types        Cure = "Types"
+	LiveFiles    Cure = "LiveFiles"
 	MaxBadShare  Cure = "MaxBadShare"
 	MaxRowBytes  Cure = "MaxRowBytes"
 	MaxColumns   Cure = "MaxColumns"

@@ -55,6 +55,10 @@ type Options struct {
 	Columns []string
 	// Encoding is a name such as windows-1252 or cp932. A byte order mark overrides it.
 	Encoding string
+	// NoPathColumns keeps folders named name=value from becoming columns.
+	NoPathColumns bool
+	// LiveFiles says that the files of a Delta, Iceberg or Hudi table, named one by one, are those that count.
+	LiveFiles bool
 	// SplitBytes is the size of a split of text, or 0 for one that suits the processor's caches.
 	SplitBytes int64
 }

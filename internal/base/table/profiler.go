@@ -48,13 +48,17 @@ func newProfiler(schema *Schema, query *Query) *profiler {
 // extend gives columns an entry for each of names.
 func (p *profiler) extend(names []string) {
 	for column := len(p.columns); column < len(names); column++ {
-		name := names[column]
-		isKnown := slices.ContainsFunc(p.query.Numbers, func(i int) bool { return p.names[i] == name && p.query.isOnlyNumbers(i) })
-		if p.byName[name] == nil && p.query.Infer(name) && !isKnown {
-			p.byName[name] = &columnProfile{column: column}
-		}
-		p.columns = append(p.columns, p.byName[name])
+		p.columns = append(p.columns, p.profileOf(names[column], column))
 	}
+}
+
+// profileOf returns nil for a column whose type is not wanted.
+func (p *profiler) profileOf(name string, column int) *columnProfile {
+	isKnown := slices.ContainsFunc(p.query.Numbers, func(i int) bool { return p.names[i] == name && p.query.isOnlyNumbers(i) })
+	if p.byName[name] == nil && p.query.Infer(name) && !isKnown {
+		p.byName[name] = &columnProfile{column: column}
+	}
+	return p.byName[name]
 }
 
 func (p *profiler) profiles() map[string]*infer.Profile {

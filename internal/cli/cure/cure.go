@@ -23,6 +23,7 @@ var advice = map[fault.Cure]string{
 	fault.Encoding:     "; name the encoding, for example with -encoding windows-1252 or -encoding shift_jis",
 	fault.UTF16:        "; for UTF-16 without a byte order mark, use -encoding utf-16le or utf-16be",
 	fault.Types:        "; decide the column's type with -type COLUMN=TYPE",
+	fault.LiveFiles:    "; then name each of them, and add -live-files",
 	fault.MaxBadShare:  "; raise -max-bad-share if that is right",
 	fault.MaxRowBytes:  "; raise -max-row-bytes if that is right",
 	fault.MaxColumns:   "; raise -max-columns if that is right",

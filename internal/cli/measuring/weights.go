@@ -8,7 +8,7 @@ import (
 
 // readGroupWeights reads a table of key columns and a weight, in which * matches any value.
 func readGroupWeights(job *cli.Job, input *rows.Schema) ([]stratify.GroupWeight, error) {
-	files, err := job.OpenFiles([]string{job.String("group-weights")}, rows.Options{Totals: rows.KeepTotals, SkipLines: []rows.LineRange{}})
+	files, err := job.OpenFiles([]string{job.String("group-weights")}, rows.Options{Totals: rows.KeepTotals, NoPathColumns: true, SkipLines: []rows.LineRange{}})
 	if err != nil {
 		return nil, err
 	}

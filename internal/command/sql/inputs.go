@@ -140,7 +140,7 @@ func (in input) addSample(job *cli.Job, engine *sqlengine.Engine) error {
 }
 
 func (in input) openSampleFile(job *cli.Job) (rows.Source, []byte, error) {
-	options := rows.Options{Delimiter: ',', SkipRows: new(0), SkipLines: []rows.LineRange{}, Totals: rows.KeepTotals}
+	options := rows.Options{Delimiter: ',', SkipRows: new(0), SkipLines: []rows.LineRange{}, Totals: rows.KeepTotals, NoPathColumns: true}
 	options.MaxRowBytes, options.MaxColumns = in.options.MaxRowBytes, in.options.MaxColumns
 	files, err := job.OpenFiles([]string{in.place}, options)
 	if err != nil {

@@ -1,0 +1,54 @@
+package files
+
+import (
+	"context"
+
+	"github.com/zeebo/xxh3"
+
+	"example.com/strata/internal/base/table"
+)
+
+// A reader hands each split to the reader of its part.
+type reader struct {
+	table   *Table
+	feed    *table.Feed
+	part    int
+	current Reader
+}
+
+func (r *reader) of(part int) Reader {
+	if r.current == nil || part != r.part {
+		r.Close()
+		m := &r.table.members[part]
+		r.part, r.current = part, m.part.NewReader(r.feed, r.table.viewOf(m))
+	}
+	return r.current
+}
+
+func (r *reader) Read(ctx context.Context, split table.Split) error {
+	if split == r.table.Split(r.table.firstSplit[split.Part]) {
+		r.enter(split.Part)
+	}
+	return r.of(split.Part).Read(ctx, split)
+}
+
+// enter shows the fold what a file's path adds to its rows, which is not in their bytes.
+func (r *reader) enter(part int) {
+	for column, constant := range r.table.members[part].constants {
+		if constant != nil && len(constant.Text) > 0 {
+			name := r.table.schema.Columns[column]
+			r.feed.AddFingerprint(table.Mix(xxh3.HashString(name+"="+string(constant.Text)), int64(part)))
+			r.feed.ObserveConstant(name, constant.Text)
+		}
+	}
+}
+
+func (r *reader) Fetch(split table.Split, memo any, rows []int, visit func(table.Chunk, int)) error {
+	return r.of(split.Part).Fetch(split, memo, rows, visit)
+}
+
+func (r *reader) Close() {
+	if r.current != nil {
+		r.current.Close()
+	}
+}
