@@ -37,15 +37,8 @@ func (f *Forecast) Error(group, j int) float64 {
 
 // Summary returns the mean and the worst of all errors, over groups and aggregates with values.
 func (f *Forecast) Summary() (mean, worst float64) {
-	count := 0
-	for group := range f.Len() {
-		for j := range f.aggregates() {
-			if f.Total(group, j).Count > 0 {
-				mean, worst, count = mean+f.Error(group, j), max(worst, f.Error(group, j)), count+1
-			}
-		}
-	}
-	return mean / float64(max(count, 1)), worst
+	point := f.point()
+	return point.Mean, point.Worst
 }
 
 // Forecasts returns the expected errors of each grouping under the plan's draw.
@@ -96,8 +89,10 @@ func (g *Grouping) forecastErrors(strataErrors []float64) *Forecast {
 
 // A CurvePoint is the expected relative standard error at one budget, over all groupings.
 type CurvePoint struct {
-	Rows        int64
+	Rows int64
+	// Mean and Worst are those of all aggregates together, and Aggregates has each one's own.
 	Mean, Worst float64
+	Aggregates  []Accuracy
 }
 
 // Point returns the mean and the worst error of the forecasts of one plan.
@@ -113,15 +108,22 @@ func pointOf(count int, forecast func(q int) (*Forecast, error)) (point CurvePoi
 	err = parallel.ForEach(count, func(q int) error {
 		f, err := forecast(q)
 		if err == nil {
-			each[q].Mean, each[q].Worst = f.Summary()
+			each[q] = f.point()
 		}
 		return err
 	})
+	if err != nil {
+		return point, err
+	}
+	point.Aggregates = make([]Accuracy, len(each[0].Aggregates))
 	for _, own := range each {
 		point.Mean += own.Mean / float64(count)
 		point.Worst = max(point.Worst, own.Worst)
+		for j, accuracy := range own.Aggregates {
+			point.Aggregates[j].add(accuracy, count)
+		}
 	}
-	return point, err
+	return point, nil
 }
 
 // Curve returns the errors of a draw at budgets from an eighth of the plan's to 32 times it,

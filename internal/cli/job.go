@@ -35,6 +35,8 @@ type Job struct {
 
 	// Brokers are the addresses that the job has connected to.
 	Brokers []string
+	// Input names the rows that the job's statistics are of, for its report.
+	Input string
 
 	executor cluster.Executor
 	cleanUps []func()

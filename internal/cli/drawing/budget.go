@@ -23,7 +23,7 @@ func BudgetFlags() []urfave.Flag {
 		&urfave.StringFlag{Name: "method", Category: category, Usage: "share the rows by `METHOD`: " + list(stratify.Methods), DefaultText: string(stratify.CVOPT)},
 		&urfave.StringFlag{Name: "draw", Category: category, Usage: "choose a stratum's rows by `DRAW`: " + list(stats.Draws), DefaultText: string(stats.Spread)},
 		&urfave.StringSliceFlag{Name: "balance", Category: category, Usage: "with -draw balanced, balance on these `COLUMNS`, comma-separated", DefaultText: "the first 24 that are neither key nor aggregate"},
-		&urfave.StringFlag{Name: "report", Category: category, Usage: "write charts of the sample's quality to this HTML `FILE`"},
+		&urfave.StringFlag{Name: "report", Category: category, Usage: "write each group's error, with charts, to this HTML `FILE`"},
 	}
 }
 

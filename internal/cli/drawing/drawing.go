@@ -76,7 +76,7 @@ func (d *Drawing) Write(sample *stratify.Sample) error {
 	}
 	if d.report != nil {
 		group.Go(func() error {
-			return report.Write(d.job.Ctx(), d.report, report.Content{Plan: sample.Plan, Sample: sample, Progress: d.job.Notes.Progress("report")})
+			return WriteReport(d.job, d.report, report.Content{Plan: sample.Plan, Sample: sample})
 		})
 	}
 	return group.Wait()

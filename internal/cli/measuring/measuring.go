@@ -19,6 +19,7 @@ func Prepare(job *cli.Job, source rows.Source, name string, spec *stratify.Spec)
 	if err := completeSpec(job, spec, source.Schema()); err != nil {
 		return stratify.Run{}, err
 	}
+	job.Input = name
 	reject, err := job.Rejecter()
 	measured := func(s *stratify.Statistics) { noteStatistics(job, s, name) }
 	return stratify.Run{Workers: job.Workers(), Reject: reject, Progress: job.Notes.Progress("reading"), Planning: job.Notes.Progress("planning"), Measured: measured}, err

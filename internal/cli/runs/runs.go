@@ -47,6 +47,9 @@ func LoadStatistics(job *cli.Job, client *topics.Client) (*stratify.Statistics, 
 	if err != nil {
 		return nil, nil, err
 	}
+	if run.Input != nil {
+		job.Input = "the topic " + run.Input.Topic
+	}
 	statistics, err := stratify.LoadStatistics(run.Design)
 	return statistics, run.Input, err
 }

@@ -98,7 +98,7 @@ func run(job *cli.Job) (err error) {
 		if content.Sample, err = plan.Draw(job.Ctx(), files, seed, pass); err != nil {
 			return err
 		}
-		if err := report.Write(job.Ctx(), page, content); err != nil {
+		if err := drawing.WriteReport(job, page, content); err != nil {
 			return err
 		}
 	}

@@ -76,7 +76,7 @@ func plan(job *cli.Job) error {
 		return err
 	}
 	if page != nil {
-		if err := report.Write(job.Ctx(), page, report.Content{Plan: plan, Progress: job.Notes.Progress("report")}); err != nil {
+		if err := drawing.WriteReport(job, page, report.Content{Plan: plan}); err != nil {
 			return err
 		}
 	}
@@ -92,7 +92,7 @@ func plan(job *cli.Job) error {
 	drawing.NoteBalance(job, plan)
 	drawing.NoteErrors(job, forecasts)
 	drawing.AdviseTail(job, plan, forecasts)
-	writeGroups, writeCurve := writeGroupTable, writeCurveTable
+	writeGroups, writeCurve := writeGroupTable, writeCurveTables
 	if job.Bool("json") {
 		writeGroups, writeCurve = writeGroupsJSON, writeCurveJSON
 	}
@@ -104,7 +104,7 @@ func plan(job *cli.Job) error {
 			return err
 		}
 	}
-	return writeCurve(job.App.Writer, curve)
+	return writeCurve(job.App.Writer, statistics, curve)
 }
 
 func writeGroupTable(w io.Writer, f *stratify.Forecast) error {
@@ -115,8 +115,17 @@ func writeGroupTable(w io.Writer, f *stratify.Forecast) error {
 	return err
 }
 
-func writeCurveTable(w io.Writer, curve []stratify.CurvePoint) error {
-	return tables.CurveTable(curve).Write(w)
+// writeCurveTables writes a table for each aggregate.
+func writeCurveTables(w io.Writer, s *stratify.Statistics, curve []stratify.CurvePoint) error {
+	for j := range s.Spec.Aggregates {
+		if j > 0 {
+			fmt.Fprintln(w)
+		}
+		if err := tables.CurveTable(s, curve, j).Write(w); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type aggregateJSON struct {
@@ -157,7 +166,7 @@ func writeGroupsJSON(w io.Writer, f *stratify.Forecast) error {
 }
 
 // writeCurveJSON writes an object for each budget.
-func writeCurveJSON(w io.Writer, curve []stratify.CurvePoint) error {
+func writeCurveJSON(w io.Writer, _ *stratify.Statistics, curve []stratify.CurvePoint) error {
 	for _, point := range curve {
 		object := map[string]any{"M": point.Rows, "mean_cv": term.JSONNumber(point.Mean), "worst_cv": term.JSONNumber(point.Worst)}
 		if err := json.NewEncoder(w).Encode(object); err != nil {

@@ -1,103 +1,107 @@
 // Package report shows how good a sample is, as one self-contained HTML page.
+//
+// [Write] builds the page's sections as plain data, of cards, charts and tables, and page.html shows
+// them. Text from the input reaches the page only through that template, or as JSON that table.js
+// puts into text nodes.
 package report
 
 import (
 	"context"
-	_ "embed" // for the page's template
-	"fmt"
+	"crypto/sha256"
+	_ "embed" // for the page's template, style and script
+	"encoding/base64"
 	"html/template"
 	"io"
-	"math"
 	"strings"
+	"time"
 
 	"example.com/strata/internal/ui/tables"
 	"example.com/strata/internal/ui/term"
-	"example.com/strata/stats"
 	"example.com/strata/stratify"
 )
 
-//go:embed page.html
-var pageTemplate string
+var (
+	//go:embed page.html
+	pageTemplate string
+	//go:embed page.css
+	style string
+	//go:embed table.js
+	script string
+)
 
-// tableGroups is the most groups that a page lists for one grouping.
-const tableGroups = 200
-
-// Content is what a page shows. All but the plan may be nil.
+// Content is what a page shows. Only the plan and the date are required.
 type Content struct {
 	Plan       *stratify.Plan
 	Sample     *stratify.Sample
 	Evaluation *tables.Evaluation
+	// Input names the files or the topic.
+	Input string
+	Date  time.Time
 	// Progress receives the share of the work that is done.
 	Progress func(done float64)
 }
 
 type page struct {
-	Title, Budget string
-	Facts         [][2]string
-	Figures       []figure
-	Tables        []htmlTable
+	Title, Origin string
+	Notes         []string
+	Sections      []section
+
+	Style  template.CSS
+	Script template.JS
+	// ScriptHash lets the browser run that script and no other.
+	ScriptHash string
 }
 
+// A section shows those of its parts that it has, in this order.
+type section struct {
+	ID, Title string
+	Text      []string
+	Cards     []card
+	// Figures stand side by side where there is room.
+	Figures []figure
+	Table   *table
+}
+
+// A card has the main figures of one aggregate.
+type card struct {
+	Title string
+	Facts []fact
+}
+
+type fact struct{ Name, Value, Detail string }
+
+// A figure is a chart, a narrow table, or a caption alone where there is nothing to show.
 type figure struct {
 	Title, Caption string
-	Image          template.URL
+	Chart          *chart
+	Table          *table
 }
 
-type htmlTable struct {
-	Title, Caption string
-	Header         []string
-	Labels         int
-	Rows           [][]string
+// A table's first Labels columns are text, and the others numbers.
+type table struct {
+	Header []string
+	Labels int
+	Rows   []row
+	// Index is set if the reader can search and sort the table. Rows are then its first few.
+	Index *index
 }
 
-// Write writes the page. It has no scripts and loads nothing.
+type row struct {
+	Cells []string
+	// Badges maps a column to a word that marks its cell.
+	Badges map[int]string
+}
+
+// Write writes the page. It loads nothing, and needs its script only to search and sort.
 func Write(ctx context.Context, w io.Writer, content Content) error {
-	plan, forecasts := content.Plan, content.Plan.Forecasts()
-	var columns []string
-	for _, aggregate := range plan.Spec.Aggregates {
-		columns = append(columns, aggregate.Column)
-	}
-	point := stratify.Point(forecasts)
-	p := &page{
-		Title:  fmt.Sprintf("Average %s by %s", strings.Join(columns, ", "), strings.Join(plan.Spec.Keys, ", ")),
-		Budget: tables.DescribeBudget(plan),
-		Facts: [][2]string{
-			{term.Count(plan.Report.Rows), "rows in the input"}, {term.Count(plan.Rows()), "rows in the sample"}, {term.Count(int64(len(plan.Strata))), "strata"},
-			{"±" + term.Percent(stats.Z*point.Mean), "typical error at 95%"}, {"±" + term.Percent(stats.Z*point.Worst), "in the worst group"},
-		},
-	}
-	estimates, err := estimate(ctx, content.Sample, forecasts)
+	p, err := build(ctx, content)
 	if err != nil {
 		return err
 	}
-	if content.Sample != nil {
-		p.Budget += fmt.Sprintf(", seed %d", content.Sample.Seed)
-	}
-	if e := content.Evaluation; e != nil {
-		p.Tables = append(p.Tables, newHTMLTable("Methods compared", e.Describe(plan), e.Table(plan.Statistics), nil))
-	}
-	charts := []chart{allocationChart(forecasts[0])}
-	for j, name := range columns {
-		charts = append(charts, estimateChart(forecasts[0], j, name, estimates[0][j]))
-	}
-	curve, err := curveChart(ctx, content, point)
-	if err != nil {
-		return err
-	}
-	charts = append(charts, curve)
-	if content.Evaluation != nil {
-		charts = append(charts, evaluationChart(content.Evaluation, columns[0]))
-	}
-	for _, c := range charts {
-		image, err := c.render()
-		if err != nil {
-			return err
-		}
-		p.Figures = append(p.Figures, figure{c.title, c.caption, image})
-	}
-	for q, f := range forecasts {
-		p.Tables = append(p.Tables, groupsTable(plan.Statistics, f, estimates[q]))
-	}
+	// A browser hashes the script with plain line ends, which a checkout on Windows may lack.
+	plain := strings.ReplaceAll(script, "\r\n", "\n")
+	hash := sha256.Sum256([]byte(plain))
+	p.Style, p.Script, p.ScriptHash = template.CSS(style), template.JS(plain), base64.StdEncoding.EncodeToString(hash[:])
 	parsed, err := template.New("page").Funcs(template.FuncMap{"text": term.Printable}).Parse(pageTemplate)
 	if err != nil {
 		return err
@@ -105,63 +109,44 @@ func Write(ctx context.Context, w io.Writer, content Content) error {
 	return parsed.Execute(w, p)
 }
 
-// estimate returns the estimates by grouping, aggregate and group; without a sample, nil lists.
-func estimate(ctx context.Context, sample *stratify.Sample, forecasts []*stratify.Forecast) (estimates [][][]stats.Estimate, err error) {
-	var values [][]float64
-	var estimator *stats.Sample
-	if sample != nil {
-		if values, err = sample.Values(ctx); err != nil {
-			return nil, err
-		}
-		if estimator, err = sample.Estimator(values[0]); err != nil {
-			return nil, err
-		}
+func build(ctx context.Context, content Content) (*page, error) {
+	plan, forecasts := content.Plan, content.Plan.Forecasts()
+	p := &page{Title: title(plan), Origin: origin(content), Notes: inputNotes(plan.Statistics)}
+	estimator, err := newEstimator(ctx, content.Sample)
+	if err != nil {
+		return nil, err
 	}
+	var figures []figure
+	var lists []section
+	most := groupsToList(forecasts, listedAverages)
 	for q, f := range forecasts {
 		if err := context.Cause(ctx); err != nil {
 			return nil, err
 		}
-		estimates = append(estimates, make([][]stats.Estimate, len(f.Statistics.Spec.Aggregates)))
-		for j := range values {
-			estimates[q][j] = sample.GroupMeans(estimator, values[j], f.Grouping, j)
+		g := estimator.groups(f)
+		list := g.section(most, len(forecasts) > 1)
+		if q == 0 {
+			list.ID, figures = "groups", g.figures()
+			p.Notes = append(p.Notes, g.valuelessNotes()...)
+		} else {
+			list.Text = append(list.Text, g.valuelessNotes()...)
 		}
+		lists = append(lists, list)
 	}
-	return estimates, nil
-}
-
-func groupsTable(s *stratify.Statistics, f *stratify.Forecast, estimates [][]stats.Estimate) htmlTable {
-	groups, caption := tables.Worst(f, tableGroups), ""
-	if len(groups) < f.Len() {
-		caption = fmt.Sprintf("The %d of %s with the largest errors.", len(groups), term.Plural(f.Len(), "group"))
+	point := stratify.Point(forecasts)
+	sizes, err := sizeSections(ctx, content, point)
+	if err != nil {
+		return nil, err
 	}
-	t := newHTMLTable("Groups "+tables.DescribeGrouping(f.Grouping), caption, tables.GroupTable(s, f), groups)
-	for j, aggregate := range s.Spec.Aggregates {
-		if estimates[j] == nil {
-			continue
-		}
-		t.Header = append(t.Header, tables.Label(s, "estimate", aggregate), tables.Label(s, "95% interval", aggregate))
-		for i, group := range groups {
-			switch e := estimates[j][group]; {
-			case math.IsNaN(e.Value):
-				t.Rows[i] = append(t.Rows[i], "no value drawn", "-")
-			case !e.Known():
-				t.Rows[i] = append(t.Rows[i], term.Number(e.Value), "unknown")
-			default:
-				t.Rows[i] = append(t.Rows[i], term.Number(e.Value), term.Number(e.Low)+" to "+term.Number(e.High))
-			}
-		}
+	overview := expectedSection(plan, point)
+	overview.Figures = figures
+	if content.Evaluation == nil {
+		p.Sections = append(p.Sections, overview)
+	} else {
+		p.Sections = append(p.Sections, measuredSection(plan, content.Evaluation), overview)
+		p.Sections = append(p.Sections, comparisonSections(plan, content.Evaluation)...)
 	}
-	return t
-}
-
-// newHTMLTable takes the given rows of a table, or all if rows is nil.
-func newHTMLTable(title, caption string, source term.Table, rows []int) htmlTable {
-	t := htmlTable{Title: title, Caption: caption, Header: source.Header, Labels: source.Labels}
-	for i := 0; rows == nil && i < source.Len; i++ {
-		t.Rows = append(t.Rows, source.Row(nil, i))
-	}
-	for _, i := range rows {
-		t.Rows = append(t.Rows, source.Row(nil, i))
-	}
-	return t
+	p.Sections = append(p.Sections, sizes...)
+	p.Sections = append(p.Sections, lists...)
+	return p, nil
 }

@@ -29,6 +29,16 @@ type Entry struct {
 	Filtered []float64
 }
 
+// Cells shows the method, the draw, the j-th aggregate's score and its filtered error.
+func (e Entry) Cells(j int) []string {
+	score, width := e.Scores[j], "-"
+	if !math.IsNaN(score.Width) {
+		width = fmt.Sprintf("%.2fx", score.Width)
+	}
+	return []string{string(e.Method), string(e.Draw), term.Percent(score.MeanError), term.Percent(score.WorstError),
+		term.Percent(score.Missed), term.Percent(score.Coverage), width, term.Percent(Denoise(e.Filtered[j]))}
+}
+
 // Describe says what was compared, and what the table's columns mean.
 func (e *Evaluation) Describe(plan *stratify.Plan) string {
 	where := ""
@@ -46,13 +56,28 @@ func (e *Evaluation) Table(s *stratify.Statistics) term.Table {
 	var rows [][]string
 	for j, aggregate := range s.Spec.Aggregates {
 		for _, entry := range e.Entries {
-			score, width := entry.Scores[j], "-"
-			if !math.IsNaN(score.Width) {
-				width = fmt.Sprintf("%.2fx", score.Width)
-			}
-			rows = append(rows, []string{aggregate.Column, string(entry.Method), string(entry.Draw),
-				term.Percent(score.MeanError), term.Percent(score.WorstError), term.Percent(score.Missed), term.Percent(score.Coverage), width, term.Percent(entry.Filtered[j])})
+			rows = append(rows, append([]string{aggregate.Column}, entry.Cells(j)...))
 		}
 	}
 	return term.NewTable([]string{"aggregate", "method", "draw", "mean error", "worst group", "missed", "coverage", "width", "filtered error"}, 3, rows)
+}
+
+// missedSlack is how much more of the groups than any other the best entry may miss.
+const missedSlack = 0.01
+
+// Best returns the index of the entry with the least error in the j-th aggregate, or -1 if none has one.
+// A missed group has no error, so an entry that misses clearly more groups than another is passed over.
+func (e *Evaluation) Best(j int, errorOf func(Entry) float64) int {
+	fewestMissed := math.Inf(1)
+	for _, entry := range e.Entries {
+		fewestMissed = min(fewestMissed, entry.Scores[j].Missed)
+	}
+	best, least := -1, math.Inf(1)
+	for i, entry := range e.Entries {
+		err := Denoise(errorOf(entry))
+		if err < least && entry.Scores[j].Missed <= fewestMissed+missedSlack {
+			best, least = i, err
+		}
+	}
+	return best
 }

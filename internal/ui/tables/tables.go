@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"example.com/strata/internal/ui/term"
-	"example.com/strata/stats"
 	"example.com/strata/stratify"
 )
 
@@ -75,20 +74,41 @@ func ErrorCells(s *stratify.Statistics, f *stratify.Forecast, group int) (cells 
 		if f.Total(group, j).Count == 0 {
 			cells = append(cells, "-")
 		} else {
-			cells = append(cells, "±"+term.Percent(stats.Z*f.Error(group, j)))
+			cells = append(cells, Margin(f.Error(group, j)))
 		}
 	}
 	return cells
 }
 
-// Worst returns, in key order, the groups with the largest errors of the first aggregate.
-func Worst(f *stratify.Forecast, most int) (groups []int) {
-	byError := func(a, b int) int { return cmp.Or(cmp.Compare(f.Error(b, 0), f.Error(a, 0)), cmp.Compare(a, b)) }
+// Worst returns, in key order, the groups with the largest errors in any aggregate.
+func Worst(f *stratify.Forecast, most int) []int {
+	type candidate struct {
+		group int
+		err   float64
+	}
+	var kept []candidate
+	trim := func() {
+		slices.SortFunc(kept, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.err, a.err), cmp.Compare(a.group, b.group)) })
+		kept = kept[:min(len(kept), most)]
+	}
+	bar := math.Inf(-1)
 	for group := range f.Len() {
-		if len(groups) < most || f.Error(group, 0) > f.Error(groups[most-1], 0) {
-			at, _ := slices.BinarySearchFunc(groups, group, byError)
-			groups = slices.Insert(groups, at, group)[:min(len(groups)+1, most)]
+		largest := 0.0
+		for j := range f.Statistics.Spec.Aggregates {
+			largest = max(largest, f.Error(group, j))
 		}
+		if largest > bar {
+			kept = append(kept, candidate{group, largest})
+		}
+		if len(kept) == 2*most {
+			trim()
+			bar = kept[most-1].err
+		}
+	}
+	trim()
+	groups := make([]int, len(kept))
+	for i := range kept {
+		groups[i] = kept[i].group
 	}
 	slices.Sort(groups)
 	return groups
@@ -100,6 +120,11 @@ func KeyCells(g *stratify.Grouping, group int) []string {
 		return []string{"all rows"}
 	}
 	return appendKey(nil, g.Statistics, g.Key(group))
+}
+
+// GroupName shows a group's key as one text.
+func GroupName(g *stratify.Grouping, group int) string {
+	return strings.Join(KeyCells(g, group), ", ")
 }
 
 func appendKey(cells []string, s *stratify.Statistics, key stratify.Key) []string {
@@ -137,11 +162,13 @@ func GroupTable(s *stratify.Statistics, f *stratify.Forecast) term.Table {
 	}}
 }
 
-// CurveTable lists the expected error at each budget.
-func CurveTable(curve []stratify.CurvePoint) term.Table {
+// CurveTable lists the expected errors of the j-th aggregate at each budget.
+func CurveTable(s *stratify.Statistics, curve []stratify.CurvePoint, j int) term.Table {
 	var rows [][]string
 	for _, point := range curve {
-		rows = append(rows, []string{strconv.FormatInt(point.Rows, 10), "±" + term.Percent(stats.Z*point.Mean), "±" + term.Percent(stats.Z*point.Worst)})
+		own := point.Aggregates[j]
+		rows = append(rows, []string{strconv.FormatInt(point.Rows, 10), Margin(own.Mean), Margin(own.Worst)})
 	}
-	return term.NewTable([]string{"M", "typical 95% error", "worst group"}, 0, rows)
+	aggregate := s.Spec.Aggregates[j]
+	return term.NewTable([]string{"M", Label(s, "typical 95% error", aggregate), Label(s, "worst group", aggregate)}, 0, rows)
 }
