@@ -106,6 +106,17 @@ func TestTheWorstGroupMayBeOfAnyGrouping(t *testing.T) {
 	testkit.Contains(t, headline, "±98.0% ±9.8 in its units, for y (by l)")
 }
 
+func TestTheChosenSizeHasTheHeadlinesErrorsUnderATarget(t *testing.T) {
+	random, text := rand.New(rand.NewPCG(1, 1)), []byte("k,v\n")
+	for range 5000 {
+		text = fmt.Appendf(text, "k%d,%g\n", random.IntN(9), math.Exp(2*random.NormFloat64()))
+	}
+	plan := sampletest.Draw(t, string(text), sampletest.Spec("v"), stratify.Budget{TargetCV: 0.05, Draw: stats.Tail}).Plan
+	words, _ := render(t, Content{Plan: plan})
+	typical, worst := plan.Forecasts()[0].Summary()
+	testkit.Contains(t, words, fmt.Sprintf("chosen %d %s %s", plan.Rows(), tables.Margin(typical), tables.Margin(worst)))
+}
+
 func TestAnEvaluationLeadsWithItsFilterAndMarksTheBest(t *testing.T) {
 	sample := sampletest.Draw(t, "k,v\na,1\na,3\n", sampletest.Spec("v"), stratify.Budget{Rows: 1})
 	entry := func(draw stats.Draw, measured, generated float64) tables.Entry {

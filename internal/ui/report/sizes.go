@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"slices"
 
 	"example.com/strata/internal/ui/tables"
 	"example.com/strata/internal/ui/term"
@@ -29,6 +30,9 @@ func sizeSections(ctx context.Context, content Content, own stratify.CurvePoint)
 	}
 	curves[stats.Balanced] = curves[stats.Tail]
 	s, draw := section{Title: "Error against M, unfiltered"}, content.Plan.Budget.Draw
+	if draw == stats.Balanced {
+		s.Text = []string{"Unfiltered, a balanced draw is expected to do as a tail draw does."}
+	}
 	for j, aggregate := range content.Plan.Spec.Aggregates {
 		c := curveChart(curves, own, j)
 		if c == nil || curves[draw] == nil {
@@ -40,8 +44,8 @@ func sizeSections(ctx context.Context, content Content, own stratify.CurvePoint)
 			Chart:   c,
 		}, figure{
 			Title:   aggregate.Column + " under the " + string(draw) + " draw",
-			Caption: "Expected errors, unfiltered, as strata plan prints them.",
-			Table:   curveTable(content.Plan, curves[draw], j),
+			Caption: "Expected errors, unfiltered, at the chosen size and at others.",
+			Table:   curveTable(content.Plan, curves[draw], own, j),
 		})
 	}
 	if s.Figures == nil {
@@ -67,13 +71,19 @@ func curveChart(curves map[stats.Draw][]stratify.CurvePoint, own stratify.CurveP
 	return c.fitted()
 }
 
-func curveTable(plan *stratify.Plan, curve []stratify.CurvePoint, j int) *table {
+func curveTable(plan *stratify.Plan, curve []stratify.CurvePoint, own stratify.CurvePoint, j int) *table {
+	// Under a target error, the curve shares even the plan's own size by another method than the plan did.
+	curve = slices.Clone(curve)
+	chosen := slices.IndexFunc(curve, func(point stratify.CurvePoint) bool { return point.Rows == own.Rows })
+	if chosen >= 0 {
+		curve[chosen] = own
+	}
 	printed := tables.CurveTable(plan.Statistics, curve, j)
 	t := &table{Header: []string{"M", "typical 95% error", "worst group"}}
 	for i, point := range curve {
 		r := row{Cells: printed.Row(nil, i)}
 		r.Cells[0] = term.Count(point.Rows)
-		if point.Rows == plan.Rows() {
+		if i == chosen {
 			r.Badges = map[int]string{0: "chosen"}
 		}
 		t.Rows = append(t.Rows, r)

@@ -66,7 +66,11 @@ func expectedSection(plan *stratify.Plan, point stratify.CurvePoint) section {
 	s := section{
 		Title: "Expected error, unfiltered",
 		Text: []string{"In 95% of samples, a group's average is within this error of the true one. Percentages are of the group's mean |x|, " +
-			"and the typical error is the mean over the groups. A query with a WHERE clause has larger errors, which strata evaluate measures."},
+			"and the worst group has the largest. The typical error is the mean over the groups. " +
+			"A WHERE clause on other columns gives larger errors, which strata evaluate measures."},
+	}
+	if groupings := len(plan.Spec.GroupBys); groupings > 1 {
+		s.Text = append(s.Text, fmt.Sprintf("All %d groupings count the same here, and each has its own figures below.", groupings))
 	}
 	for j, aggregate := range plan.Spec.Aggregates {
 		s.Cards = append(s.Cards, card{aggregate.Column, accuracyFacts(plan.Statistics, j, point.Aggregates[j])})
