@@ -14,8 +14,9 @@ import (
 	"example.com/strata/internal/base/table"
 	"example.com/strata/internal/cli"
 	"example.com/strata/rows"
-	_ "example.com/strata/sketch"   // for its recipe
-	_ "example.com/strata/stratify" // for its recipes
+	_ "example.com/strata/rows/remote" // for URLs
+	_ "example.com/strata/sketch"      // for its recipe
+	_ "example.com/strata/stratify"    // for its recipes
 	"example.com/strata/topics"
 )
 

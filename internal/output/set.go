@@ -16,6 +16,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"example.com/strata/internal/base/store"
 )
 
 // temporaries holds the names of all files not yet renamed or removed.
@@ -36,12 +38,17 @@ type Set struct {
 
 	inputs []fs.FileInfo
 	files  []*File
+	// inputURLs has the inputs that are objects.
+	inputURLs       map[string]bool
+	hasReachedStore bool
 }
 
 // A File is a result being written. Its name's extension may ask for compression.
 type File struct {
 	*bufio.Writer
 	name, path string
+	// version is the one that the file must have to be replaced.
+	version    string
 	handle     *os.File
 	temporary  bool
 	compressor io.WriteCloser
@@ -50,6 +57,13 @@ type File struct {
 // Protect refuses, now or later, any output that would replace one of these inputs.
 func (s *Set) Protect(paths ...string) error {
 	for _, path := range paths {
+		if store.IsURL(path) {
+			if s.inputURLs == nil {
+				s.inputURLs = map[string]bool{}
+			}
+			s.inputURLs[path] = true
+			continue
+		}
 		info, err := os.Stat(path)
 		if path == "-" {
 			info, err = os.Stdin.Stat()
@@ -67,22 +81,26 @@ func (s *Set) Protect(paths ...string) error {
 }
 
 func (s *Set) checkNotInput(name string) error {
-	if info, err := os.Stat(name); err == nil && slices.ContainsFunc(s.inputs, func(input fs.FileInfo) bool { return os.SameFile(input, info) }) {
+	info, err := os.Stat(name)
+	if s.inputURLs[name] || err == nil && slices.ContainsFunc(s.inputs, func(input fs.FileInfo) bool { return os.SameFile(input, info) }) {
 		return fmt.Errorf("%s is an input, and will not be written over; choose another name", name)
 	}
 	return nil
 }
 
-// Create starts a file. A device or a pipe is written directly.
+// Create starts a file. A device or a pipe is written directly, and a URL is uploaded by Commit.
 func (s *Set) Create(name string) (_ *File, err error) {
 	if err := s.checkNotInput(name); err != nil {
 		return nil, err
 	}
-	f := &File{name: name}
+	f := &File{name: store.Redact(name), path: name, version: store.AnyVersion}
 	existing, _ := os.Stat(name)
-	if f.temporary = existing == nil || existing.Mode().IsRegular(); f.temporary {
+	switch f.temporary = existing == nil || existing.Mode().IsRegular(); {
+	case store.IsURL(name):
+		err = s.createObject(f)
+	case f.temporary:
 		err = s.createTemporary(f, existing)
-	} else {
+	default:
 		f.handle, err = os.OpenFile(name, os.O_WRONLY, 0)
 	}
 	if err != nil {
@@ -107,8 +125,8 @@ func (s *Set) createTemporary(f *File, existing fs.FileInfo) (err error) {
 	if f.path, err = realPath(f.name); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(s.files, func(other *File) bool { return other.path == f.path }) {
-		return errors.New("two outputs have that name")
+	if err := s.checkUnique(f); err != nil {
+		return err
 	}
 	mode := fs.FileMode(0o666)
 	if existing != nil {
@@ -118,6 +136,13 @@ func (s *Set) createTemporary(f *File, existing fs.FileInfo) (err error) {
 	temporaries.Store(temporary, true)
 	f.handle, err = os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	return err
+}
+
+func (s *Set) checkUnique(f *File) error {
+	if slices.ContainsFunc(s.files, func(other *File) bool { return other.temporary && other.path == f.path }) {
+		return errors.New("two outputs have that name")
+	}
+	return nil
 }
 
 // realPath returns the one name of a file, which need not exist yet.
@@ -171,7 +196,8 @@ func (f *File) finish(durable bool) error {
 	return f.explain(f.handle.Close())
 }
 
-// Commit completes the files and gives them their names, the first created last.
+// Commit completes the files and gives them their names, the first created last. Those of
+// [Set.Replace] go before all others.
 func (s *Set) Commit(ctx context.Context) error {
 	if len(s.files) == 0 {
 		return nil
@@ -185,10 +211,13 @@ func (s *Set) Commit(ctx context.Context) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	for _, f := range slices.Backward(s.files) {
-		if f.temporary {
-			if err := os.Rename(f.handle.Name(), f.path); err != nil {
-				return f.explain(errors.Unwrap(err))
+	for _, areReplaced := range []bool{true, false} {
+		for _, f := range slices.Backward(s.files) {
+			if (f.version != store.AnyVersion) != areReplaced {
+				continue
+			}
+			if err := f.publish(ctx); err != nil {
+				return err
 			}
 		}
 	}

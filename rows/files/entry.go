@@ -1,20 +1,23 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
+	"example.com/strata/internal/base/store"
 	"example.com/strata/internal/base/table"
 )
 
 // An Entry is one file of a listing. Nothing of it has been read yet.
 type Entry struct {
-	// Name is the path as it was given or found.
+	// Name is the path as it was given or found. A URL is without its password and its query.
 	Name string
-	// Size counts the bytes as they are stored. It is 0 for a stream.
+	// Size counts the bytes as they are stored. It may be 0 for a stream.
 	Size int64
 	// Version changes if the file does. It is empty for a stream.
 	Version string
@@ -25,6 +28,12 @@ type Entry struct {
 
 	// info is nil unless the entry was listed on this machine.
 	info os.FileInfo
+	// url is the name with its secrets.
+	url string
+}
+
+func (e *Entry) object() store.Object {
+	return store.Object{URL: cmp.Or(e.url, e.Name), Size: e.Size, Version: e.Version}
 }
 
 const standardInput = "-"
@@ -46,6 +55,18 @@ func localEntry(path string) (Entry, error) {
 
 func versionOf(info os.FileInfo) string {
 	return fmt.Sprintf("%d-%d", info.ModTime().UnixNano(), info.Size())
+}
+
+// portable returns the entry for another machine.
+func (e Entry) portable() (_ Entry, err error) {
+	switch {
+	case !store.IsURL(e.Name):
+		e.Name, err = filepath.Abs(e.Name)
+		e.Version = "" // A copy there has another time.
+	case e.object().URL != e.Name:
+		err = fmt.Errorf("%s has a query or a password, which is not passed on to a cluster; name it as s3:// or copy it", e.Name)
+	}
+	return e, err
 }
 
 // label names the entry for people.
@@ -78,9 +99,15 @@ func (e *Entry) openLocal() (*os.File, os.FileInfo, error) {
 // Open returns the bytes as they are stored, compressed or not. Reading them fails with
 // rows.ErrChanged, at their end if not before, unless the file still has the entry's version.
 // Errors do not name the file.
-func (e *Entry) Open(_ context.Context) (io.ReadCloser, error) {
-	if e.Name == standardInput {
+func (e *Entry) Open(ctx context.Context) (io.ReadCloser, error) {
+	switch isURL := store.IsURL(e.Name); {
+	case e.Name == standardInput:
 		return io.NopCloser(os.Stdin), nil
+	case isURL && e.IsStream:
+		return store.Open(ctx, e.object().URL)
+	case isURL:
+		cache := store.NewCache(ctx, store.DefaultLimits)
+		return objectStream{cache.NewReader(e.object()).Stream(), cache.Close}, nil
 	}
 	handle, _, err := e.openLocal()
 	if err != nil {
@@ -90,10 +117,13 @@ func (e *Entry) Open(_ context.Context) (io.ReadCloser, error) {
 }
 
 // ReadAt fills buffer with stored bytes of an entry that is no stream. They must lie within Size.
-// It opens the file for each call, and so suits a few reads. Errors are like those of [Entry.Open].
-func (e *Entry) ReadAt(_ context.Context, buffer []byte, offset int64) error {
+// It opens the file, or makes a request, for each call, and so suits a few reads. Errors are like those of [Entry.Open].
+func (e *Entry) ReadAt(ctx context.Context, buffer []byte, offset int64) error {
 	if e.IsStream {
 		return errors.New("a stream can only be read in order")
+	}
+	if store.IsURL(e.Name) {
+		return asChanged(store.Read(ctx, e.object(), buffer, offset))
 	}
 	handle, _, err := e.openLocal()
 	if err != nil {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"example.com/strata/internal/base/store"
 )
 
 // A File is the bytes of one input, without compression and, if they are text, in UTF-8.
@@ -21,6 +23,8 @@ type File struct {
 	data io.ReaderAt
 	// opened is the state of a file that is read in place, and nil for a decoded copy.
 	opened os.FileInfo
+	// object is set for one that is downloaded as it is read.
+	object *store.Reader
 	// stopped is set while a format opens the file.
 	stopped func() error
 }
@@ -31,7 +35,8 @@ const (
 )
 
 // openFile reads a plain file in place, and copies any other input to the spool.
-func openFile(ctx context.Context, entry *Entry, encoding string, copies *spool) (*File, error) {
+func (t *Table) openFile(ctx context.Context, entry *Entry, copies spools) (*File, error) {
+	encoding := t.options.Encoding
 	if !entry.IsStream {
 		handle, info, err := entry.openLocal()
 		if err != nil {
@@ -42,12 +47,30 @@ func openFile(ctx context.Context, entry *Entry, encoding string, copies *spool)
 		}
 		handle.Close()
 	}
-	raw, err := entry.Open(ctx)
+	return copies.copy(ctx, entry.label(), encoding, func() (io.ReadCloser, error) { return entry.Open(ctx) })
+}
+
+// spools are those that no stream is being copied to.
+type spools chan *spool
+
+func newSpools(all []spool) spools {
+	free := make(spools, len(all))
+	for i := range all {
+		free <- &all[i]
+	}
+	return free
+}
+
+// copy opens a stream once a spool is free for it.
+func (s spools) copy(ctx context.Context, name, encoding string, open func() (io.ReadCloser, error)) (*File, error) {
+	copies := <-s
+	defer func() { s <- copies }()
+	raw, err := open()
 	if err != nil {
 		return nil, err
 	}
-	defer raw.Close()
-	return copyStream(ctx, entry.label(), bufio.NewReaderSize(raw, sniffBytes), encoding, copies)
+	defer raw.Close() //nolint:errcheck // It was only read.
+	return copyStream(ctx, name, bufio.NewReaderSize(raw, sniffBytes), encoding, copies)
 }
 
 func copyStream(ctx context.Context, name string, raw *bufio.Reader, encoding string, copies *spool) (*File, error) {

@@ -7,42 +7,57 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"example.com/strata/internal/base/store"
 	"example.com/strata/internal/base/table"
 )
 
 // List finds the files that some paths stand for, and opens none. A path is a file, a folder, a
-// glob, or "-" for standard input. A file that is named twice, by a link too, is listed once. Of
+// glob, the URL of any of those, or "-" for standard input. A file that is named twice, by a link too, is listed once. Of
 // the options it takes NoPathColumns and LiveFiles.
 func List(ctx context.Context, paths []string, options table.Options) ([]Entry, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no input file")
 	}
-	var entries []Entry
-	managed := &tableFinder{has: hasLocally}
-	for _, path := range paths {
-		// A shell puts these among the data when it expands a glob.
-		if len(paths) > 1 && isMarker(filepath.Base(path)) {
-			continue
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	managed := &tableFinder{ctx: ctx}
+	found := make([][]Entry, len(paths))
+	err := inOrder(len(paths), store.Requests, func(i int) (err error) {
+		// A shell puts markers among the data when it expands a glob.
+		if len(paths) == 1 || !isMarker(filepath.Base(paths[i])) {
+			found[i], err = listPath(ctx, paths[i], options.LiveFiles, managed)
 		}
-		found, err := listLocal(ctx, path)
-		if err == nil {
-			err = managed.refuse(ctx, found, path, options.LiveFiles)
-		}
-		if err != nil {
-			return nil, err
-		}
-		entries = append(entries, found...)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
+	entries := slices.Concat(found...)
 	if len(entries) == 0 {
-		return nil, fmt.Errorf("%s: %w", paths[0], table.ErrNoRows)
+		return nil, fmt.Errorf("%s: %w", store.Redact(paths[0]), table.ErrNoRows)
 	}
 	entries = withoutRepeats(entries)
 	if options.NoPathColumns {
 		return entries, nil
 	}
 	return entries, findPartitions(entries)
+}
+
+func listPath(ctx context.Context, path string, areLive bool, managed *tableFinder) (found []Entry, err error) {
+	var listing *bucketTree
+	if store.IsURL(path) {
+		if !store.IsWeb(path) && !areLive && path == store.Redact(path) {
+			managed.anticipate(path)
+		}
+		found, listing, err = listURL(ctx, path)
+	} else {
+		found, err = listLocal(ctx, path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return found, managed.refuse(found, path, areLive, listing)
 }
 
 func listLocal(ctx context.Context, path string) ([]Entry, error) {
@@ -76,10 +91,12 @@ func Names(entries []Entry) (names []string) {
 type identity [2]uint64
 
 func withoutRepeats(entries []Entry) []Entry {
-	seen := map[identity][]os.FileInfo{}
+	seen, urls := map[identity][]os.FileInfo{}, map[string]bool{}
 	return slices.DeleteFunc(entries, func(entry Entry) bool {
 		if entry.info == nil {
-			return false
+			isRepeat := urls[entry.url]
+			urls[entry.url] = true
+			return isRepeat
 		}
 		key := identityOf(entry.info)
 		isRepeat := slices.ContainsFunc(seen[key], func(other os.FileInfo) bool { return os.SameFile(entry.info, other) })
@@ -123,9 +140,4 @@ func (localTree) entry(path string) (Entry, error) {
 		err = fmt.Errorf("%s: the link leads back to a folder that holds it", path)
 	}
 	return entry, err
-}
-
-func hasLocally(_ context.Context, folder string, sign tableSign) bool {
-	listed, _ := os.ReadDir(filepath.Join(folder, sign.folder))
-	return slices.ContainsFunc(listed, func(item os.DirEntry) bool { return strings.Contains(item.Name(), sign.file) })
 }

@@ -2,12 +2,17 @@ package files
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
+	"example.com/strata/internal/base/store"
 	"example.com/strata/internal/base/table"
 )
 
@@ -28,33 +33,70 @@ func Open(ctx context.Context, paths []string, options table.Options, formats ..
 // that takes it. Pipes, compressed files and encodings other than UTF-8 are decoded into temporary
 // files first. Columns are matched by name, and come in the order in which they are first met, with
 // those of the paths last. One that a file lacks is null there.
+//
+// Objects are downloaded as the table is read, which ctx must outlast.
 func OpenEntries(ctx context.Context, entries []Entry, options table.Options, formats ...Format) (*Table, error) {
 	if len(entries) == 0 {
 		return nil, table.ErrNoRows
 	}
-	t := &Table{options: options, members: make([]member, len(entries)), spools: make([]spool, min(runtime.GOMAXPROCS(0), len(entries)))}
-	errs := make([]error, len(entries))
+	t := &Table{options: options, members: make([]member, len(entries))}
+	return t.joinAll(t.openAll(ctx, entries, formats))
+}
+
+// openAll opens the members, and returns their errors. After one, later members may be left unopened.
+func (t *Table) openAll(ctx context.Context, entries []Entry, formats []Format) []error {
+	workers, decoders := runtime.GOMAXPROCS(0), runtime.GOMAXPROCS(0)
+	if slices.ContainsFunc(entries, func(entry Entry) bool { return store.IsURL(entry.Name) }) {
+		const fewestDownloads = 8
+		workers, decoders = max(workers, store.Requests), max(decoders, fewestDownloads)
+		t.cache, t.fetching = store.NewCache(ctx, store.DefaultLimits), semaphore.NewWeighted(aheadBytes)
+	}
+	t.spools = make([]spool, min(decoders, len(entries)))
+	copies, errs := newSpools(t.spools), make([]error, len(entries))
+	for i := range entries {
+		t.members[i] = member{file: &File{Name: entries[i].label()}, entry: entries[i], partitions: entries[i].Partitions}
+	}
+	_ = inOrder(len(entries), workers, func(i int) error {
+		errs[i] = t.openMember(ctx, &t.members[i], copies, formats)
+		return errs[i]
+	})
+	return errs
+}
+
+func (t *Table) openMember(ctx context.Context, m *member, copies spools, formats []Format) error {
+	open := t.openFile
+	if store.IsURL(m.entry.Name) && !m.entry.IsStream {
+		open = t.openObject
+	}
+	file, err := open(ctx, &m.entry, copies)
+	if err != nil {
+		return err
+	}
+	m.file = file
+	m.part, err = recognise(ctx, file, t.options, formats)
+	if len(t.members) > mostKeptOpen {
+		file.release()
+	}
+	return err
+}
+
+// inOrder starts work on 0 to count-1 in that order, and on no more once one has failed. It
+// returns the error of the lowest.
+func inOrder(count, workers int, work func(i int) error) error {
+	errs := make([]error, count)
 	var next atomic.Int64
 	var group sync.WaitGroup
-	for worker := range t.spools {
+	for range min(workers, count) {
 		group.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(entries); i = int(next.Add(1)) - 1 {
-				m := &t.members[i]
-				m.partitions = entries[i].Partitions
-				m.file, errs[i] = openFile(ctx, &entries[i], options.Encoding, &t.spools[worker])
-				if errs[i] != nil {
-					m.file = &File{Name: entries[i].label()}
-					continue
-				}
-				m.part, errs[i] = recognise(ctx, m.file, options, formats)
-				if len(entries) > mostKeptOpen {
-					m.file.release()
+			for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+				if errs[i] = work(i); errs[i] != nil {
+					next.Store(int64(count))
 				}
 			}
 		})
 	}
 	group.Wait()
-	return t.joinAll(errs)
+	return cmp.Or(errs...)
 }
 
 // Read is [Open] for one stream, which it reads to its end.

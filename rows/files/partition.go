@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"example.com/strata/internal/base/infer"
+	"example.com/strata/internal/base/store"
 	"example.com/strata/internal/base/value"
 )
 
@@ -58,6 +59,9 @@ func findPartitions(entries []Entry) error {
 }
 
 func parsePartitions(folder string) (partitions []Partition, _ error) {
+	if store.IsWeb(folder) {
+		folder = unescape(folder) // These are the URL's own escapes.
+	}
 	// Cleaning takes out the folders that the path only passes through.
 	for step := range strings.SplitSeq(filepath.ToSlash(filepath.Clean(folder)), "/") {
 		name, text, isPartition := strings.Cut(step, "=")

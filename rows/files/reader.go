@@ -5,6 +5,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"example.com/strata/internal/base/store"
 	"example.com/strata/internal/base/table"
 )
 
@@ -14,13 +15,17 @@ type reader struct {
 	feed    *table.Feed
 	part    int
 	current Reader
+	// lookout is nil without objects.
+	lookout *lookout
 }
 
 func (r *reader) of(part int) Reader {
 	if r.current == nil || part != r.part {
 		r.Close()
 		m := &r.table.members[part]
-		r.part, r.current = part, m.part.NewReader(r.feed, r.table.viewOf(m))
+		view := r.table.viewOf(m)
+		view.lookout = r.lookout
+		r.part, r.current = part, m.part.NewReader(r.feed, view)
 	}
 	return r.current
 }
@@ -28,6 +33,9 @@ func (r *reader) of(part int) Reader {
 func (r *reader) Read(ctx context.Context, split table.Split) error {
 	if split == r.table.Split(r.table.firstSplit[split.Part]) {
 		r.enter(split.Part)
+	}
+	if r.lookout != nil {
+		r.lookout.advance(r.table.indexOf(split))
 	}
 	return r.of(split.Part).Read(ctx, split)
 }
@@ -44,7 +52,18 @@ func (r *reader) enter(part int) {
 }
 
 func (r *reader) Fetch(split table.Split, memo any, rows []int, visit func(table.Chunk, int)) error {
+	if r.lookout != nil {
+		defer r.lookout.reserve(split)()
+	}
 	return r.of(split.Part).Fetch(split, memo, rows, visit)
+}
+
+// FetchWorkers implements [table.Distant].
+func (r *reader) FetchWorkers() int {
+	if r.lookout == nil {
+		return 0
+	}
+	return store.Requests
 }
 
 func (r *reader) Close() {

@@ -3,10 +3,12 @@ package files
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sort"
 
+	"golang.org/x/sync/semaphore"
+
+	"example.com/strata/internal/base/store"
 	"example.com/strata/internal/base/table"
 )
 
@@ -21,10 +23,14 @@ type Table struct {
 	firstSplit []int // for each member, and one more for the total
 	// gaps has the columns that some files lack, by name.
 	gaps map[string]Gap
+	// These are nil without objects. Fetching counts the bytes of splits whose rows are being fetched.
+	cache    *store.Cache
+	fetching *semaphore.Weighted
 }
 
 type member struct {
-	file *File
+	entry Entry
+	file  *File
 	// part is nil for a file without rows.
 	part       Part
 	partitions []Partition
@@ -40,6 +46,9 @@ func (t *Table) Close() {
 	}
 	for i := range t.spools {
 		t.spools[i].close()
+	}
+	if t.cache != nil {
+		t.cache.Close()
 	}
 }
 
@@ -74,7 +83,11 @@ func (t *Table) Check(*table.Report) error {
 
 // NewReader implements rows.Source.
 func (t *Table) NewReader(sink *table.Sink) table.Reader {
-	return &reader{table: t, feed: table.FeedOf(sink)}
+	r := &reader{table: t, feed: table.FeedOf(sink)}
+	if t.cache != nil {
+		r.lookout = &lookout{table: t, feed: r.feed, columns: r.feed.Columns()}
+	}
+	return r
 }
 
 // Arrange puts the columns in the order of names, if those are the same columns. For JSON Lines, a
@@ -124,15 +137,14 @@ func (t *Table) Layouts() (layouts []string) {
 // that has the same files. They can be sent as JSON.
 func (t *Table) Reopening() (entries []Entry, options table.Options, err error) {
 	for _, m := range t.members {
-		if m.file.opened == nil {
+		if m.file.opened == nil && m.file.object == nil {
 			return nil, options, fmt.Errorf("%s must be decoded as a whole, so a cluster cannot share it out; store it as plain UTF-8 or Parquet, or load it into a topic", m.file.Name)
 		}
-		path, err := filepath.Abs(m.file.Name)
+		entry, err := m.entry.portable()
 		if err != nil {
 			return nil, options, err
 		}
-		// It has no version, since a copy on another machine has another time.
-		entries = append(entries, Entry{Name: path, Size: m.file.Size, Partitions: m.partitions})
+		entries = append(entries, entry)
 	}
 	options = t.options
 	// The files are open, so they have no totals to refuse, and the search need not be repeated.

@@ -21,6 +21,8 @@ type View struct {
 	Types []value.Type
 	// Constants is nil if the part has every column. Otherwise it has a value for each that is absent.
 	Constants []*Constant
+
+	lookout *lookout
 }
 
 // Absent stands in [View.Order] for a column that the part does not have.
@@ -50,6 +52,9 @@ func (v *View) Columns(open func(field int) (table.ColumnReader, error)) func(co
 	return func(column int) (table.ColumnReader, error) {
 		if constant := v.Constant(column); constant != nil {
 			return constantReader{constant.values}, nil
+		}
+		if v.lookout != nil {
+			v.lookout.need(column)
 		}
 		return open(v.Order[column])
 	}

@@ -39,7 +39,7 @@ type part struct {
 // Open is the [files.Format] of Parquet.
 func Open(file *files.File, options table.Options) (_ files.Part, err error) {
 	const firstPageField = "\x15"
-	if !file.HasPrefix(magic+firstPageField) && !file.HasExtension(".parquet") && !isFramed(file) {
+	if !file.HasExtension(".parquet") && !file.HasPrefix(magic+firstPageField) && !isFramed(file) {
 		return nil, nil
 	}
 	defer fault.Recover(&err, damaged)
@@ -119,6 +119,19 @@ func (p *part) Split(nth int) (begin, end int64) { return int64(nth), int64(nth)
 func (p *part) Describe(offset int64) string { return fmt.Sprintf("row %d", offset+1) }
 
 func (p *part) Layout() string { return "Parquet" }
+
+// Ranges implements [files.Columnar].
+func (p *part) Ranges(_ *table.Feed, _ files.View, nth int, fields []int) (ranges []files.Range) {
+	for _, field := range fields {
+		for leaf := p.columns[field].firstLeaf; leaf < p.columns[field].endLeaf; leaf++ {
+			begin, end := pages.Extent(&p.groups[nth].Columns[leaf].MetaData)
+			if begin >= 0 && begin < end && end <= p.file.Size {
+				ranges = append(ranges, files.Range{Begin: begin, End: end})
+			}
+		}
+	}
+	return ranges
+}
 
 func (p *part) NewReader(feed *table.Feed, view files.View) files.Reader {
 	r := &reader{part: p, feed: feed, view: view, leaves: make([]*pages.Column, len(p.leaves)), isOpen: make([]bool, len(p.columns))}

@@ -19,7 +19,7 @@ func (x *Index) Fetch(ctx context.Context, positions []int64, q Query) ([][]byte
 	texts := make([][]byte, len(positions))
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
-	for range min(parallel.Workers(q.Workers), len(wanted)) {
+	for range min(max(parallel.Workers(q.Workers), x.fewestWorkers), len(wanted)) {
 		group.Go(func() error {
 			sink := newSink(newFold(x.source, x.query, Stretch{}), nil)
 			reader := x.source.NewReader(sink)

@@ -6,6 +6,8 @@ type Index struct {
 	source Source
 	query  Query
 	splits []indexedSplit
+	// fewestWorkers is what a [Distant] source asks for.
+	fewestWorkers int
 }
 
 type indexedSplit struct {
@@ -21,6 +23,11 @@ type Fetcher interface {
 	Fetch(split Split, memo any, rows []int, visit func(chunk Chunk, row int)) error
 }
 
+// A Distant [Fetcher] mostly waits for a network, and so wants more workers than there are processors.
+type Distant interface {
+	FetchWorkers() int
+}
+
 // maxIndexedSplits bounds an index to about 64 MB.
 const maxIndexedSplits = 1 << 20
 
@@ -31,7 +38,10 @@ func NewIndex(source Source, q *Query) *Index {
 	if _, ok := reader.(Fetcher); !ok || source.SplitCount() > maxIndexedSplits {
 		return nil
 	}
-	q.index = &Index{source, Query{Key: q.Key, Numbers: q.Numbers, Sparse: true}, make([]indexedSplit, source.SplitCount())}
+	q.index = &Index{source: source, query: Query{Key: q.Key, Numbers: q.Numbers, Sparse: true}, splits: make([]indexedSplit, source.SplitCount())}
+	if distant, ok := reader.(Distant); ok {
+		q.index.fewestWorkers = distant.FetchWorkers()
+	}
 	return q.index
 }
 

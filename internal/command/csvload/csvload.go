@@ -9,6 +9,7 @@ import (
 
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/ui/term"
+	_ "example.com/strata/rows/remote" // for URLs
 	"example.com/strata/topics"
 )
 

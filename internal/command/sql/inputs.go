@@ -11,11 +11,14 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/strata/internal/base/store"
 	"example.com/strata/internal/cli"
 	sketching "example.com/strata/internal/command/sketch"
 	"example.com/strata/internal/samplefile"
 	"example.com/strata/internal/sql/sqlengine"
 	"example.com/strata/rows"
+	"example.com/strata/rows/files"
+	_ "example.com/strata/rows/remote" // for URLs
 	"example.com/strata/sketch"
 	"example.com/strata/stratify"
 	"example.com/strata/topics"
@@ -35,8 +38,8 @@ func readInputs(job *cli.Job) (inputs []input) {
 	for _, flag := range []string{"table", "topic", "sample"} {
 		for _, text := range job.StringSlice(flag) {
 			name, place, _ := strings.Cut(text, "=")
-			if name == "" || place == "" {
-				job.Refuse("-%s takes a name, = and where to read it, not %q", flag, text)
+			if name == "" || place == "" || store.IsURL(text) {
+				job.Refuse("-%s takes a name, = and where to read it, not %q", flag, store.Redact(text))
 			}
 			if slices.ContainsFunc(inputs, func(other input) bool { return strings.EqualFold(other.name, name) }) {
 				job.Refuse("the name %s is given twice", name)
@@ -110,7 +113,7 @@ func (in input) addTable(job *cli.Job, engine *sqlengine.Engine) error {
 		return err
 	}
 	if report.Bad > 0 || report.Headers > 0 {
-		job.NoteRead("Read", "of "+in.place, report)
+		job.NoteRead("Read", "of "+store.Redact(in.place), report)
 	}
 	if stratify.CheckColumns(source.Schema()) != nil {
 		notes = append(notes, in.name+" looks like a sample, but as a table its rows are not weighted; give it with -sample for estimates")
@@ -142,15 +145,18 @@ func (in input) addSample(job *cli.Job, engine *sqlengine.Engine) error {
 func (in input) openSampleFile(job *cli.Job) (rows.Source, []byte, error) {
 	options := rows.Options{Delimiter: ',', SkipRows: new(0), SkipLines: []rows.LineRange{}, Totals: rows.KeepTotals, NoPathColumns: true}
 	options.MaxRowBytes, options.MaxColumns = in.options.MaxRowBytes, in.options.MaxColumns
-	files, err := job.OpenFiles([]string{in.place}, options)
+	if name := store.Redact(in.place); name != in.place {
+		return nil, nil, fmt.Errorf("%s has a query or a password, so its design cannot be found beside it; download both", name)
+	}
+	sample, err := job.OpenFiles([]string{in.place}, options)
 	if err != nil {
 		return nil, nil, err
 	}
-	design, err := os.ReadFile(samplefile.DesignName(in.place))
+	design, _, err := files.ReadWhole(job.Ctx(), samplefile.DesignName(in.place))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("estimates need the design %s, which -out writes beside a sample", samplefile.DesignName(in.place))
 	}
-	return files, design, err
+	return sample, design, err
 }
 
 func (in input) openSampleTopic(job *cli.Job) (rows.Source, []byte, error) {

@@ -11,6 +11,7 @@ import (
 	"example.com/strata/internal/command/sample"
 	"example.com/strata/internal/command/sketch"
 	"example.com/strata/internal/command/stats"
+	_ "example.com/strata/rows/remote" // for URLs
 )
 
 // Command is strata.

@@ -21,6 +21,8 @@ type stream struct {
 	// next is where the next page starts, and left counts the values from there on. They end the
 	// chunk, since old writers got its size wrong.
 	next, left int64
+	// end is where the chunk says that it ends.
+	end int64
 	// hashing has every page read and added to hash, even if it is skipped.
 	hashing bool
 	hash    uint64
@@ -34,12 +36,19 @@ type stream struct {
 	headerDecoder           *thrift.Decoder
 }
 
+// Extent returns where a chunk says that its pages are.
+func Extent(meta *format.ColumnMetaData) (begin, end int64) {
+	begin = meta.DataPageOffset
+	if at := meta.DictionaryPageOffset; at > 0 && (at < begin || begin == 0) {
+		begin = at
+	}
+	return begin, begin + meta.TotalCompressedSize
+}
+
 func (s *stream) start(chunk *Chunk) {
 	s.file, s.fileSize, s.codec = chunk.File, chunk.FileSize, chunk.Meta.Codec
-	s.next, s.left = chunk.Meta.DataPageOffset, chunk.Meta.NumValues
-	if at := chunk.Meta.DictionaryPageOffset; at > 0 && (at < s.next || s.next == 0) {
-		s.next = at
-	}
+	s.next, s.end = Extent(chunk.Meta)
+	s.left = chunk.Meta.NumValues
 	s.hashing, s.hash = chunk.Hashed, 0
 }
 
@@ -84,7 +93,12 @@ func (s *stream) readHeader() (err error) {
 		s.headerReader = new(thrift.CompactProtocol).NewReaderFromBytes(nil)
 		s.headerDecoder = thrift.NewDecoder(s.headerReader)
 	}
-	for size := int64(firstTry); ; size *= 16 {
+	size := int64(firstTry)
+	// What follows the chunk may not have been downloaded.
+	if s.end > s.next {
+		size = min(size, s.end-s.next)
+	}
+	for ; ; size *= 16 {
 		if s.headerBytes, err = s.readAt(s.headerBytes, s.next, min(size, s.fileSize-s.next)); err != nil {
 			return err
 		}
