@@ -112,7 +112,10 @@ type stream struct {
 
 func (s *stream) Read(buffer []byte) (int, error) {
 	const piecesAhead = 4
-	s.reader.Prefetch(Range{s.offset, (s.offset/PieceBytes + piecesAhead) * PieceBytes})
+	// A caller may only want to see how the bytes start.
+	if s.offset > 0 {
+		s.reader.Prefetch(Range{s.offset, (s.offset/PieceBytes + piecesAhead) * PieceBytes})
+	}
 	size, err := s.reader.ReadAt(buffer, s.offset)
 	s.offset += int64(size)
 	s.reader.forget(s.offset)

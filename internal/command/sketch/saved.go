@@ -1,8 +1,10 @@
 package sketch
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -11,7 +13,6 @@ import (
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/ui/term"
 	"example.com/strata/rows"
-	"example.com/strata/rows/files"
 	"example.com/strata/sketch"
 )
 
@@ -22,6 +23,21 @@ func LoadFile(path string) (*sketch.Table, json.RawMessage, error) {
 		return nil, nil, err
 	}
 	defer file.Close()
+	return load(file, path)
+}
+
+// LoadEntry reads the saved sketches of a listed file or object.
+func LoadEntry(ctx context.Context, entry *rows.Entry) (*sketch.Table, error) {
+	file, err := entry.Open(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", entry.Name, err)
+	}
+	defer file.Close() //nolint:errcheck // It was only read.
+	table, _, err := load(file, entry.Name)
+	return table, err
+}
+
+func load(file io.Reader, path string) (*sketch.Table, json.RawMessage, error) {
 	table, position, err := sketch.Load(file)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", path, err)
@@ -31,16 +47,13 @@ func LoadFile(path string) (*sketch.Table, json.RawMessage, error) {
 
 // loadRolledUp merges files, by -keys if that is given.
 func loadRolledUp(job *cli.Job, patterns ...string) (*sketch.Table, error) {
-	paths, err := files.Expand(patterns)
+	entries, err := job.ListFiles(patterns, rows.Options{NoPathColumns: true})
 	if err != nil {
 		return nil, err
 	}
-	if err := job.Outputs.Protect(paths...); err != nil {
-		return nil, err
-	}
 	var total *sketch.Table
-	for _, path := range paths {
-		table, _, err := LoadFile(path)
+	for _, entry := range entries {
+		table, err := LoadEntry(job.Ctx(), &entry)
 		if err != nil {
 			return nil, err
 		}
@@ -57,10 +70,10 @@ func loadRolledUp(job *cli.Job, patterns ...string) (*sketch.Table, error) {
 				}
 			}
 		} else if len(table.Keys) != len(keys) {
-			return nil, fmt.Errorf("%s is by %q, and %s by %q; name the keys to roll up to with -keys", paths[0], keys, path, table.Keys)
+			return nil, fmt.Errorf("%s is by %q, and %s by %q; name the keys to roll up to with -keys", entries[0].Name, keys, entry.Name, table.Keys)
 		}
 		if total, err = sketch.Merge(keys, tables...); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return nil, fmt.Errorf("%s: %w", entry.Name, err)
 		}
 	}
 	return total, nil

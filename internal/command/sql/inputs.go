@@ -95,13 +95,26 @@ func (in input) keepOwnTypes(job *cli.Job, source rows.Source) {
 	}
 }
 
+// loadSketches fails with [sketch.ErrNotSketches] if the input is rows.
+func (in input) loadSketches(job *cli.Job) (*sketch.Table, error) {
+	if in.flag != "table" || !isRegular(in.place) && !store.IsURL(in.place) {
+		return nil, sketch.ErrNotSketches
+	}
+	entries, err := job.ListFiles([]string{in.place}, in.options)
+	if err != nil {
+		return nil, err
+	}
+	if len(entries) > 1 || entries[0].IsStream {
+		return nil, sketch.ErrNotSketches
+	}
+	return sketching.LoadEntry(job.Ctx(), &entries[0])
+}
+
 func (in input) addTable(job *cli.Job, engine *sqlengine.Engine) error {
-	if in.flag == "table" && isRegular(in.place) {
-		if table, _, err := sketching.LoadFile(in.place); err == nil {
-			return engine.AddSketches(job.Ctx(), in.name, table)
-		} else if !errors.Is(err, sketch.ErrNotSketches) {
-			return err
-		}
+	if table, err := in.loadSketches(job); err == nil {
+		return engine.AddSketches(job.Ctx(), in.name, table)
+	} else if !errors.Is(err, sketch.ErrNotSketches) {
+		return err
 	}
 	source, err := in.open(job)
 	if err != nil {
