@@ -130,7 +130,7 @@ func (c *Client) create(ctx context.Context, topics []createtopics.RequestTopic)
 	}
 	for _, result := range response.Topics {
 		if err := brokerError(result.ErrorCode, result.Name, "Create"); err != nil && !errors.Is(err, kafka.TopicAlreadyExists) {
-			return fmt.Errorf("creating a topic: %w (%s)", err, result.ErrorMessage)
+			return fmt.Errorf("creating a topic: %w", withDetail(err, result.ErrorMessage))
 		}
 	}
 	return nil

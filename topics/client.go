@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -25,6 +26,13 @@ const firstContact = 3 * time.Second
 type Client struct {
 	config  Config
 	monitor monitor
+	// silence is how long a broker may send nothing while an answer is due.
+	silence time.Duration
+	// quotaWindow is how long Kafka remembers traffic for its quotas, by default.
+	quotaWindow time.Duration
+	// lastFetched is when a fetch last got messages, in nanoseconds since 1970.
+	lastFetched atomic.Int64
+	tokens      tokenCache
 
 	mutex   sync.Mutex
 	idle    map[string][]*conn
@@ -37,6 +45,8 @@ type Client struct {
 func Connect(ctx context.Context, config Config) (*Client, error) {
 	config.Patience = cmp.Or(config.Patience, DefaultPatience)
 	c := &Client{config: config, idle: map[string][]*conn{}, brokers: map[int32]string{}, leaders: map[string][]int32{}}
+	c.silence, c.quotaWindow = config.Patience/3, 11*time.Second
+	c.monitor.throttled = config.Throttled
 	for _, address := range config.Brokers {
 		if _, _, err := net.SplitHostPort(address); err != nil {
 			address = net.JoinHostPort(address, "9092")
@@ -57,6 +67,9 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 	var stalled *stallError
 	if !errors.As(err, &stalled) {
 		return c, err
+	}
+	if errors.As(err, new(*tokenError)) {
+		return nil, marked(ErrUnreachable, "%w", stalled.cause)
 	}
 	addresses := strings.Join(config.Brokers, ", ")
 	if greeting := (*greetingError)(nil); errors.As(err, &greeting) {
@@ -89,6 +102,10 @@ func (c *Client) use(ctx context.Context, address string, work func(*conn) error
 		link, c.idle[address] = links[len(links)-1], links[:len(links)-1]
 	}
 	c.mutex.Unlock()
+	if link != nil && !link.retireAt.IsZero() && time.Now().After(link.retireAt) {
+		_ = link.Close()
+		link = nil
+	}
 	if link == nil {
 		if link, err = c.dial(ctx, address); err != nil {
 			return err

@@ -11,22 +11,13 @@ import (
 	"net"
 	"time"
 
-	"github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
-	"github.com/segmentio/kafka-go/protocol/apiversions"
-	"github.com/segmentio/kafka-go/protocol/saslauthenticate"
-	"github.com/segmentio/kafka-go/protocol/saslhandshake"
 
 	"example.com/strata/topics/internal/recordbatch"
 )
 
-// versions are the protocol versions in use. Every broker from Kafka 2.4 on has them, and none
-// has tagged fields, which [checkLengths] does not read.
-var versions = map[protocol.ApiKey]int16{
-	protocol.Produce: 8, protocol.Fetch: 11, protocol.ListOffsets: 5, protocol.Metadata: 8,
-	protocol.CreateTopics: 4, protocol.InitProducerId: 1, protocol.FindCoordinator: 2, protocol.OffsetCommit: 7,
-	protocol.SaslHandshake: 1, protocol.SaslAuthenticate: 1, protocol.ApiVersions: 2,
-}
+// clientID is the name by which brokers' logs and quotas know Strata.
+const clientID = "strata"
 
 const maxResponseBytes = recordbatch.MaxBytes + 1<<20
 
@@ -38,14 +29,19 @@ type conn struct {
 	address string
 	monitor *monitor
 	// silence is how long the broker may send nothing while an answer is due.
-	silence time.Duration
-	lastID  int32
-	// notBefore is when the broker's quota allows the next request.
-	notBefore time.Time
+	silence     time.Duration
+	lastID      int32
+	versions    map[protocol.ApiKey]int16
+	hasTopicIDs bool
+	// mutedUntil is when the broker's quota allows the next request.
+	mutedUntil time.Time
+	hasWaited  bool
+	// retireAt, if set, is shortly before the broker ends the login's session.
+	retireAt time.Time
 }
 
 func (c *Client) dial(ctx context.Context, address string) (_ *conn, err error) {
-	silence := c.config.Patience / 3
+	silence := c.silence
 	dialer := net.Dialer{Timeout: min(silence, firstContact)}
 	raw, err := dialer.DialContext(ctx, "tcp", address)
 	if err != nil {
@@ -62,12 +58,12 @@ func (c *Client) dial(ctx context.Context, address string) (_ *conn, err error) 
 			return nil, err
 		}
 	}
-	if err := link.checkVersions(ctx); err != nil {
+	if err := link.negotiate(ctx); err != nil {
 		return nil, c.explainGreeting(err)
 	}
 	link.silence = silence
 	if c.config.SASL != nil {
-		err = link.authenticate(ctx, c.config.SASL)
+		err = c.authenticate(ctx, link)
 	}
 	return link, err
 }
@@ -106,50 +102,6 @@ func (c *Client) explainGreeting(err error) error {
 // A greetingError says that something listens at an address, but did not answer as a broker.
 type greetingError struct{ error }
 
-func (c *conn) checkVersions(ctx context.Context) error {
-	offered, err := ask[*apiversions.Response](ctx, c, &apiversions.Request{})
-	if err != nil {
-		return err
-	}
-	if offered.ErrorCode != 0 {
-		return kafka.Error(offered.ErrorCode)
-	}
-	for _, api := range offered.ApiKeys {
-		if version, used := versions[protocol.ApiKey(api.ApiKey)]; used && (version < api.MinVersion || version > api.MaxVersion) {
-			return final(fmt.Errorf("the broker at %s lacks version %d of the %v request; Kafka 2.4 to 4 are supported", c.address, version, protocol.ApiKey(api.ApiKey)))
-		}
-	}
-	return nil
-}
-
-func (c *conn) authenticate(ctx context.Context, login *SASL) error {
-	mechanism, err := login.mechanism()
-	if err != nil {
-		return final(err)
-	}
-	handshake, err := ask[*saslhandshake.Response](ctx, c, &saslhandshake.Request{Mechanism: mechanism.Name()})
-	switch {
-	case err != nil:
-		return err
-	case handshake.ErrorCode != 0 && len(handshake.Mechanisms) == 0:
-		return final(fmt.Errorf("the listener at %s does not use SASL", c.address))
-	case handshake.ErrorCode != 0:
-		return final(fmt.Errorf("the broker does not offer SASL %s, but %q; choose with -sasl-mechanism", mechanism.Name(), handshake.Mechanisms))
-	}
-	session, message, err := mechanism.Start(ctx)
-	for done := false; !done && err == nil; {
-		var answer *saslauthenticate.Response
-		if answer, err = ask[*saslauthenticate.Response](ctx, c, &saslauthenticate.Request{AuthBytes: message}); err != nil {
-			return err
-		}
-		if answer.ErrorCode != 0 {
-			return final(fmt.Errorf("authentication failed: the broker refused the user name %q or its password (SASL %s)", login.Username, mechanism.Name()))
-		}
-		done, message, err = session.Next(ctx, answer.AuthBytes)
-	}
-	return err
-}
-
 // ask sends a request and decodes its answer.
 func ask[Response protocol.Message](ctx context.Context, c *conn, request protocol.Message) (response Response, err error) {
 	frame, err := c.exchange(ctx, request, nil, nil)
@@ -160,23 +112,16 @@ func ask[Response protocol.Message](ctx context.Context, c *conn, request protoc
 }
 
 func decode[Response protocol.Message](c *conn, api protocol.ApiKey, frame []byte) (response Response, err error) {
-	throttle, ok := checkLengths(response, versions[api], frame[frameHeader:])
+	throttle, ok := checkLengths(response, c.versions[api], frame[frameHeader:])
 	if !ok {
 		return response, errGarbled
 	}
 	c.throttle(throttle)
-	_, message, err := protocol.ReadResponse(bytes.NewReader(frame), api, versions[api])
+	_, message, err := protocol.ReadResponse(bytes.NewReader(frame), api, c.versions[api])
 	if err != nil {
 		return response, err
 	}
 	return message.(Response), nil
-}
-
-func (c *conn) throttle(milliseconds int32) {
-	if milliseconds > 0 {
-		c.notBefore = time.Now().Add(min(time.Duration(milliseconds)*time.Millisecond, 3*c.silence))
-		c.monitor.throttle(c.notBefore)
-	}
 }
 
 // frameHeader is the size and the correlation ID that begin a response.
@@ -184,18 +129,27 @@ const frameHeader = 8
 
 // exchange sends a request, followed by tail, and reads the whole response into buffer.
 func (c *conn) exchange(ctx context.Context, request protocol.Message, tail, buffer []byte) ([]byte, error) {
-	if err := sleep(ctx, time.Until(c.notBefore)); err != nil {
+	version, err := c.version(request.ApiKey())
+	if err != nil {
+		return nil, err
+	}
+	c.lastID++
+	var head bytes.Buffer
+	if err := protocol.WriteRequest(&head, version, c.lastID, clientID, request); err != nil {
+		return nil, final(err)
+	}
+	return c.roundTrip(ctx, head.Bytes(), tail, buffer)
+}
+
+// roundTrip is exchange for a request that is encoded, but for its size.
+func (c *conn) roundTrip(ctx context.Context, head, tail, buffer []byte) ([]byte, error) {
+	if err := c.awaitTurn(ctx); err != nil {
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, func() { _ = c.Close() })()
-	c.lastID++
-	var head bytes.Buffer
-	if err := protocol.WriteRequest(&head, versions[request.ApiKey()], c.lastID, "strata", request); err != nil {
-		return nil, final(err)
-	}
-	binary.BigEndian.PutUint32(head.Bytes(), uint32(head.Len()-4+len(tail)))
-	for parts := (net.Buffers{head.Bytes(), tail}); len(parts) > 0; {
-		_ = c.SetWriteDeadline(time.Now().Add(c.silence))
+	binary.BigEndian.PutUint32(head, uint32(len(head)-4+len(tail)))
+	for parts := (net.Buffers{head, tail}); len(parts) > 0; {
+		_ = c.SetWriteDeadline(c.deadline())
 		// A slow link may time out with part written; only a silent one has failed.
 		if count, err := parts.WriteTo(c.Conn); err != nil && (count == 0 || !isTimeout(err)) {
 			return nil, err
@@ -205,6 +159,7 @@ func (c *conn) exchange(ctx context.Context, request protocol.Message, tail, buf
 	if _, err := io.ReadFull(c, header[:]); err != nil {
 		return nil, err
 	}
+	c.mutedUntil, c.hasWaited = time.Time{}, false
 	size := int(binary.BigEndian.Uint32(header[:])) + 4
 	if int32(binary.BigEndian.Uint32(header[4:])) != c.lastID || size < frameHeader {
 		return nil, errGarbled
@@ -222,7 +177,7 @@ func (c *conn) exchange(ctx context.Context, request protocol.Message, tail, buf
 
 // Read gives the broker its time anew for each piece.
 func (c *conn) Read(p []byte) (int, error) {
-	_ = c.SetReadDeadline(time.Now().Add(c.silence))
+	_ = c.SetReadDeadline(c.deadline())
 	return c.Conn.Read(p)
 }
 

@@ -54,9 +54,6 @@ func (e *stallError) Error() string {
 
 func (e *stallError) Unwrap() []error { return []error{ErrUnreachable, e.cause} }
 
-// errThrottled makes retry wait for as long as a quota holds the client back.
-var errThrottled = errors.New("the broker is throttling this client")
-
 // brokerError explains an error code, or returns nil for none. operation is what Kafka's
 // access control calls the request, such as Read.
 func brokerError(code int16, topic, operation string) error {
@@ -71,9 +68,19 @@ func brokerError(code int16, topic, operation string) error {
 		return &codeError{err, fmt.Sprintf("the topic %q does not exist", topic)}
 	case kafka.InvalidTopic:
 		return &codeError{err, fmt.Sprintf("%q is not a valid topic name: use up to 240 letters, digits, dots, hyphens and underscores", topic)}
+	case kafka.UnsupportedCompressionType:
+		return &codeError{err, fmt.Sprintf("topic %q: the broker is too old for zstd compression, or does not allow it", topic)}
 	default:
 		return &codeError{err, fmt.Sprintf("topic %q: %v", topic, err)}
 	}
+}
+
+// withDetail adds the broker's own words, which only newer versions of a response have.
+func withDetail(err error, detail string) error {
+	if err == nil || detail == "" {
+		return err
+	}
+	return fmt.Errorf("%w (%s)", err, detail)
 }
 
 type codeError struct {

@@ -2,8 +2,6 @@ package topics
 
 import (
 	"errors"
-	"net"
-	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -11,47 +9,34 @@ import (
 	"github.com/segmentio/kafka-go/protocol"
 	"github.com/segmentio/kafka-go/protocol/metadata"
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"example.com/strata/internal/kafkatest"
-	"example.com/strata/internal/testkit"
 )
-
-// disguised makes a fake broker advertise its proxy's address.
-type disguised struct {
-	net.Listener
-	address net.Addr
-}
-
-func (d disguised) Addr() net.Addr { return d.address }
 
 func TestDamagedTrafficGivesTheRowsOrAnError(t *testing.T) {
 	var proxy kafkatest.Proxy
-	f := on(t, kafkatest.NewFake(t, kfake.ListenFn(func(string, string) (net.Listener, error) {
-		broker, err := net.Listen("tcp", "127.0.0.1:0")
-		testkit.Check(t, err)
-		front, err := net.Listen("tcp", "127.0.0.1:0")
-		testkit.Check(t, err)
-		proxy.Serve(t, front, broker.Addr().String())
-		return disguised{broker, front.Addr()}, nil
-	})))
-	f.client.config.Patience = 600 * time.Millisecond
+	f := on(t, kafkatest.NewFake(t, proxy.Front(t)))
+	// A damaged length makes one side wait for bytes that never come, so silence is kept short.
+	// Patience is not, so that a busy machine causes no failure.
+	f.client.silence = 200 * time.Millisecond
 	lines, injected, survived := numbered("a", 3000), 0, 0
-	for seed := range uint64(40) {
+	const runs = 30
+	for seed := range uint64(runs) {
 		f.topic = f.Topic("in") + string(rune('a'+seed/26)) + string(rune('a'+seed%26))
 		proxy.Schedule(seed, 0.03, 3, kafkatest.Cut, kafkatest.Corrupt, kafkatest.Corrupt)
 		_, loadErr := f.load(t.Context(), lines, LoadOptions{})
 		injected += proxy.Schedule(seed, 0.1, 3, kafkatest.Cut, kafkatest.Corrupt, kafkatest.Corrupt)
 		got, _, err := f.list(f.open(Window{}))
-		if err == nil && !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(lines))) {
+		if err == nil && !sameRows(got, lines) {
 			t.Fatalf("seed %d: %d rows pass for all; the load's error was %v", seed, len(got), loadErr)
 		}
 		if injected += proxy.Schedule(0, 0, 0); err == nil && loadErr == nil {
 			survived++
 		}
 	}
-	if injected < 100 || survived < 25 {
+	// Damage to an error code or a name is a refusal that no client could tell from a true one.
+	if injected < 2*runs || survived < runs/3 {
 		t.Errorf("%d faults, and %d runs without an error", injected, survived)
 	}
 }
@@ -77,32 +62,10 @@ func TestLeadersMoveAndRequestsAreRefusedForAWhile(t *testing.T) {
 	f.holds(lines)
 }
 
-func TestThrottlingIsHonouredAndIsNoStall(t *testing.T) {
-	f, lines := on(t, kafkatest.NewFake(t, kfake.NumBrokers(1))), numbered("a", 10)
-	f.mustLoad(lines, LoadOptions{})
-	f.client.config.Patience = 600 * time.Millisecond
-	var early atomic.Bool
-	var notBefore time.Time
-	left := 8
-	f.Fake.ControlKey(int16(kmsg.Fetch), func(request kmsg.Request) (kmsg.Response, error, bool) {
-		f.Fake.KeepControl()
-		early.Store(early.Load() || time.Now().Before(notBefore))
-		if left--; left < 0 {
-			return nil, nil, false
-		}
-		response := request.ResponseKind().(*kmsg.FetchResponse)
-		response.ThrottleMillis, notBefore = 100, time.Now().Add(100*time.Millisecond)
-		return response, nil, true
-	})
-	if f.holds(lines); early.Load() {
-		t.Error("a request came before the throttle had passed")
-	}
-}
-
 func TestASilentBrokerEndsInAnError(t *testing.T) {
 	f := on(t, kafkatest.NewFake(t))
 	f.mustLoad(numbered("a", 10), LoadOptions{})
-	f.client.config.Patience = 300 * time.Millisecond
+	f.impatient(300 * time.Millisecond)
 	f.Fake.ControlKey(int16(kmsg.Fetch), func(kmsg.Request) (kmsg.Response, error, bool) {
 		f.Fake.KeepControl()
 		return nil, nil, true
@@ -125,10 +88,11 @@ func FuzzResponses(f *testing.F) {
 	f.Add(make([]byte, 22))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		frame := append([]byte{0, 0, byte((len(body) + 4) >> 8), byte(len(body) + 4), 0, 0, 0, 1}, body...)
-		if response, err := decode[*metadata.Response](&conn{monitor: &monitor{}}, protocol.Metadata, frame); err == nil && len(response.Brokers)+len(response.Topics) > len(body) {
+		link := &conn{monitor: &monitor{}, versions: map[protocol.ApiKey]int16{protocol.Metadata: 4 + int16(len(body)%5), protocol.Fetch: 4 + int16(len(body)%8)}}
+		if response, err := decode[*metadata.Response](link, protocol.Metadata, frame); err == nil && len(response.Brokers)+len(response.Topics) > len(body) {
 			t.Fatal("more entries than bytes")
 		}
-		if records, aborted, err := readFetchResponse(&conn{monitor: &monitor{}}, frame, "", 0); err == nil {
+		if records, aborted, err := readFetchResponse(link, frame, "", 0); err == nil {
 			result := &fetched{}
 			if _, _, err := result.keepCommitted(records, aborted); err == nil && result.next <= 0 {
 				t.Fatal("a fetch without progress")

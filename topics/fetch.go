@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol"
 	"github.com/segmentio/kafka-go/protocol/fetch"
 
 	"example.com/strata/topics/internal/recordbatch"
@@ -37,8 +39,9 @@ type abortedTransaction struct{ producerID, first int64 }
 // errOutOfRange says that a partition no longer has an offset.
 var errOutOfRange = errors.New("retention has deleted them, or the topic was re-created")
 
-// fetch gets the batches at an offset, which must be below the partition's committed end.
-func (c *Client) fetch(ctx context.Context, topic string, partition int32, offset int64, size int, into *fetched) error {
+// fetch gets the batches at an offset, which must be below the partition's end.
+func (s *scanner) fetch(ctx context.Context, partition int32, offset int64, size int, into *fetched) error {
+	c, topic := s.client, s.topic
 	request := &fetch.Request{
 		ReplicaID: -1, MaxWaitTime: min(c.brokerTimeout(), 500), MinBytes: 1, IsolationLevel: readCommitted, SessionEpoch: -1,
 		// The embedded broker leaves out aborted transactions if this limit, and not the partition's, ends a response.
@@ -47,7 +50,11 @@ func (c *Client) fetch(ctx context.Context, topic string, partition int32, offse
 			{Partition: partition, CurrentLeaderEpoch: -1, FetchOffset: offset, LogStartOffset: -1, PartitionMaxBytes: int32(size)},
 		}}},
 	}
+	if s.seesOpenTransactions {
+		request.IsolationLevel = readUncommitted
+	}
 	var doubted []int64
+	began := time.Now()
 	err := c.atLeader(ctx, topic, partition, func(link *conn) error {
 		for {
 			frame, err := link.exchange(ctx, request, nil, into.frame)
@@ -56,9 +63,16 @@ func (c *Client) fetch(ctx context.Context, topic string, partition int32, offse
 			}
 			*into = fetched{frame: frame, batches: into.batches[:0], from: offset, next: offset}
 			records, aborted, err := readFetchResponse(link, frame, topic, partition)
+			if errors.Is(err, errThrottled) {
+				// Less may fit the quota.
+				limit := &request.Topics[0].Partitions[0].PartitionMaxBytes
+				*limit = max(*limit/4, 1)
+				return c.checkStarved(began)
+			}
 			if err != nil {
 				return err
 			}
+			c.lastFetched.Store(time.Now().UnixNano())
 			firsts, regular, err := into.keepCommitted(records, aborted)
 			// No checksum covers a batch's offset. Compaction leaves gaps, and so would a damaged
 			// one; they are believed when a second answer has the same.
@@ -81,15 +95,18 @@ func describeOffset(topic string, partition int, offset int64) string {
 	return fmt.Sprintf("topic %s, partition %d, offset %d", topic, partition, offset)
 }
 
-// readFetchResponse reads version 11, for one partition, leaving the records where they are.
+// readFetchResponse reads the answer for one partition, leaving the records where they are.
 func readFetchResponse(link *conn, frame []byte, topic string, partition int32) (records []byte, aborted []abortedTransaction, err error) {
 	c := &cursor{data: frame[frameHeader:]}
 	throttle := int32(c.int(4))
 	link.throttle(throttle)
-	if err := brokerError(int16(c.int(2)), topic, "Read"); err != nil {
-		return nil, nil, err
+	version := link.versions[protocol.Fetch]
+	if version >= 7 {
+		if err := brokerError(int16(c.int(2)), topic, "Read"); err != nil {
+			return nil, nil, err
+		}
+		c.int(4) // session
 	}
-	c.int(4) // session
 	topics := c.int(4)
 	if topics == 0 && throttle > 0 {
 		return nil, nil, errThrottled
@@ -101,11 +118,16 @@ func readFetchResponse(link *conn, frame []byte, topic string, partition int32) 
 		return nil, nil, err
 	}
 	highWatermark := c.int(8)
-	c.bytes(16) // last stable and first offsets
+	c.int(8) // last stable offset
+	if version >= 5 {
+		c.int(8) // first offset
+	}
 	for count := c.int(4); count > 0 && !c.failed; count-- {
 		aborted = append(aborted, abortedTransaction{c.int(8), c.int(8)})
 	}
-	c.int(4) // preferred replica
+	if version >= 11 {
+		c.int(4) // preferred replica
+	}
 	switch records = c.bytes(c.int(4)); {
 	case c.failed || len(c.data) > 0:
 		return nil, nil, errGarbled
@@ -160,9 +182,11 @@ func (f *fetched) keepCommitted(records []byte, aborted []abortedTransaction) (f
 
 // A scanner reads offset ranges, fetching ahead while its caller works.
 type scanner struct {
-	client  *Client
-	topic   string
-	buffers [2]fetched
+	client *Client
+	topic  string
+	// seesOpenTransactions lets a range go beyond the committed end. Aborted batches then come too.
+	seesOpenTransactions bool
+	buffers              [2]fetched
 	// bytesPerOffset lets the last fetch of a range ask for little more than it needs.
 	bytesPerOffset float64
 	records        recordbatch.Reader
@@ -178,7 +202,7 @@ func (s *scanner) scan(ctx context.Context, partition int, r Range, visit func(b
 		for turn, offset := 0, r.Begin; offset < r.End && ctx.Err() == nil; turn++ {
 			f := &s.buffers[turn%len(s.buffers)]
 			size := int(min(max(s.bytesPerOffset*float64(r.End-offset), leastFetchBytes), fetchBytes))
-			if f.err = s.client.fetch(ctx, s.topic, int32(partition), offset, size, f); f.err != nil {
+			if f.err = s.fetch(ctx, int32(partition), offset, size, f); f.err != nil {
 				ready <- f
 				return
 			}

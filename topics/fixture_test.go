@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"example.com/strata/internal/kafkatest"
 	"example.com/strata/internal/testkit"
@@ -27,6 +28,10 @@ func on(t *testing.T, cluster *kafkatest.Cluster) *fixture {
 	testkit.Check(t, err)
 	t.Cleanup(client.Close)
 	return &fixture{cluster, t, client, cluster.Topic("in")}
+}
+
+func (f *fixture) impatient(patience time.Duration) {
+	f.client.config.Patience, f.client.silence = patience, patience/3
 }
 
 func numbered(key string, count int) (lines []string) {

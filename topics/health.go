@@ -30,7 +30,8 @@ type monitor struct {
 	mutex  sync.Mutex
 	health Health
 	// failing counts the requests that have failed and are being tried again.
-	failing int
+	failing   int
+	throttled func(delay time.Duration)
 }
 
 func (m *monitor) fail(began time.Time, cause error, isFirst bool) {
@@ -56,7 +57,11 @@ func (m *monitor) end(hadFailed, succeeded bool) {
 	}
 }
 
-func (m *monitor) throttle(until time.Time) {
+func (m *monitor) throttle(delay time.Duration) {
+	if m.throttled != nil {
+		m.throttled(delay)
+	}
+	until := time.Now().Add(delay)
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if until.After(m.health.ThrottledUntil) {
@@ -83,6 +88,10 @@ func (c *Client) retry(ctx context.Context, patience time.Duration, attempt func
 			deadline = time.Now().Add(patience)
 		default:
 			c.monitor.fail(began, err, !hadFailed)
+			// A first attempt may have spent all the time waiting for a quota.
+			if !hadFailed && time.Until(deadline) < patience/2 {
+				deadline = time.Now().Add(patience / 2)
+			}
 			hadFailed = true
 		}
 		if time.Now().After(deadline) {

@@ -107,12 +107,15 @@ type journal struct {
 	unfinished *entry
 	// begun and completed hold the IDs of all loads that ever were.
 	begun, completed map[string]bool
-	next             int64
+	// lastEvent has the newest event of each load, whether or not that counted.
+	lastEvent map[string]event
+	next      int64
 	// unreadable is why the journal could not be read, if this user may not.
 	unreadable error
 }
 
 func (j *journal) apply(e *entry) {
+	j.lastEvent[e.ID] = e.Event
 	isCurrent := j.unfinished != nil && j.unfinished.ID == e.ID
 	switch {
 	case e.Event == begin:
@@ -127,7 +130,9 @@ func (j *journal) apply(e *entry) {
 	}
 }
 
-func newJournal() *journal { return &journal{begun: map[string]bool{}, completed: map[string]bool{}} }
+func newJournal() *journal {
+	return &journal{begun: map[string]bool{}, completed: map[string]bool{}, lastEvent: map[string]event{}}
+}
 
 // catchUp applies the entries that are new, and reports whether there were any. A topic that
 // others wrote has no journal, and a reader may not be allowed to ask for one.

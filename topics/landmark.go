@@ -38,7 +38,8 @@ func otherMessageError(topic string, partition int, offset int64) error {
 // or a transaction's marker.
 func (c *Client) findLandmark(ctx context.Context, topic string, partition int, offset int64) (Landmark, error) {
 	var response fetched
-	if err := c.fetch(ctx, topic, int32(partition), offset, 1, &response); err != nil {
+	s := scanner{client: c, topic: topic}
+	if err := s.fetch(ctx, int32(partition), offset, 1, &response); err != nil {
 		return Landmark{}, err
 	}
 	var records recordbatch.Reader

@@ -136,7 +136,7 @@ func (c *Client) Commit(ctx context.Context, group string, bounds *Bounds) error
 			return err
 		}
 		response, err := askAt[*offsetcommit.Response](ctx, c, joinAddress(coordinator.Host, coordinator.Port),
-			&offsetcommit.Request{GroupID: group, GenerationID: -1, Topics: []offsetcommit.RequestTopic{topic}})
+			&offsetcommit.Request{GroupID: group, GenerationID: -1, RetentionTimeMs: -1, Topics: []offsetcommit.RequestTopic{topic}})
 		if err != nil {
 			return err
 		}

@@ -69,30 +69,49 @@ type producer struct {
 
 	mutex     sync.Mutex
 	sequences map[topicPartition]int32
+	// receipts has the offsets of the acknowledged batches, with neighbours joined.
+	receipts map[topicPartition][]Range
 }
 
 func (c *Client) newProducer(ctx context.Context, topic string) (*producer, error) {
-	p := &producer{client: c, id: rand.Text()[:16], sequences: map[topicPartition]int32{}}
+	p := &producer{client: c, id: rand.Text()[:16], sequences: map[topicPartition]int32{}, receipts: map[topicPartition][]Range{}}
 	return p, c.retry(ctx, c.config.Patience, func() error {
 		response, err := askAny[*initproducerid.Response](ctx, c, &initproducerid.Request{TransactionTimeoutMs: -1})
 		if err != nil {
 			return err
 		}
 		p.stamp = recordbatch.Stamp{
-			ProducerID: response.ProducerID, ProducerEpoch: response.ProducerEpoch, Timestamp: time.Now().UnixMilli(),
+			ProducerID: response.ProducerID, ProducerEpoch: response.ProducerEpoch,
 			HeaderKey: markHeader, HeaderValue: p.id + "/" + strconv.FormatInt(response.ProducerID, 10),
 		}
 		return brokerError(response.ErrorCode, topic, "Write")
 	})
 }
 
+// errRefused marks messages that a topic will not take, however often they are sent.
+var errRefused = errors.New("the topic refuses the messages")
+
 // send returns once all in-sync replicas have the batch.
 func (p *producer) send(ctx context.Context, to topicPartition, batch recordbatch.Batch, stamp *recordbatch.Stamp) error {
 	p.mutex.Lock()
 	sequence := p.sequences[to]
 	p.mutex.Unlock()
-	next := batch.Seal(sequence)
-	err := p.client.atLeader(ctx, to.topic, to.partition, func(link *conn) error { return p.produce(ctx, link, to, batch) })
+	var next int32
+	var first int64
+	staleTimes := 0
+	err := p.client.atLeader(ctx, to.topic, to.partition, func(link *conn) (err error) {
+		if err := link.awaitTurn(ctx); err != nil {
+			return err
+		}
+		// Topics may refuse old timestamps, so each attempt has a new one.
+		next = batch.Seal(sequence, time.Now().UnixMilli())
+		first, err = p.produce(ctx, link, to, batch)
+		if errors.Is(err, kafka.InvalidTimestamp) && staleTimes < 2 {
+			staleTimes++
+			return errThrottled // The batch may have grown old while a quota held it.
+		}
+		return err
+	})
 	switch tooLarge := errors.Is(err, kafka.MessageSizeTooLarge) || errors.Is(err, kafka.RecordListTooLarge); {
 	case tooLarge && batch.Count() > 1:
 		halves, err := batch.Halve(stamp)
@@ -101,41 +120,43 @@ func (p *producer) send(ctx context.Context, to topicPartition, batch recordbatc
 		}
 		return err
 	case tooLarge:
-		return fmt.Errorf("a message of about %d bytes is over the limit of the topic %q; raise its max.message.bytes", len(batch), to.topic)
+		return marked(errRefused, "a message of about %d bytes is over the limit of the topic %q; raise its max.message.bytes", len(batch), to.topic)
 	case errors.Is(err, kafka.OutOfOrderSequenceNumber) || errors.Is(err, kafka.UnknownProducerId):
 		return fmt.Errorf("the topic %q has lost messages that it had acknowledged, or was re-created; run the job again", to.topic)
+	case errors.Is(err, kafka.InvalidRecord):
+		return marked(errRefused, "the topic %q refuses the messages; they have no keys, so its cleanup.policy cannot be compact: %w", to.topic, err)
+	case errors.Is(err, kafka.InvalidTimestamp):
+		return marked(errRefused, "the topic %q refuses messages with this machine's time; check its clock: %w", to.topic, err)
+	case errors.As(err, new(kafka.Error)) && !errors.Is(err, ErrUnreachable):
+		return marked(errRefused, "%w", err)
 	case err != nil:
 		return err
 	}
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.sequences[to] = next
+	p.acknowledge(to, Range{first, first + int64(batch.Count())}, next)
 	return nil
 }
 
-func (p *producer) produce(ctx context.Context, link *conn, to topicPartition, batch recordbatch.Batch) error {
+// produce returns the offset at which the broker says that it has put the batch.
+func (p *producer) produce(ctx context.Context, link *conn, to topicPartition, batch recordbatch.Batch) (first int64, err error) {
 	// The batch ends the request, so only its length is encoded, and it follows uncopied.
 	length := bytes.NewReader(binary.BigEndian.AppendUint32(nil, uint32(len(batch))))
 	frame, err := link.exchange(ctx, &rawproduce.Request{Acks: -1, Timeout: p.client.brokerTimeout(), Topics: []rawproduce.RequestTopic{
 		{Topic: to.topic, Partitions: []rawproduce.RequestPartition{{Partition: to.partition, RecordSet: protocol.RawRecordSet{Reader: length}}}},
 	}}, batch, nil)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	response, err := decode[*produce.Response](link, protocol.Produce, frame)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if len(response.Topics) != 1 || response.Topics[0].Topic != to.topic ||
 		len(response.Topics[0].Partitions) != 1 || response.Topics[0].Partitions[0].Partition != to.partition {
-		return errGarbled
+		return 0, errGarbled
 	}
-	switch result := response.Topics[0].Partitions[0]; kafka.Error(result.ErrorCode) {
-	case kafka.DuplicateSequenceNumber:
-		return nil
-	case kafka.InvalidRecord:
-		return final(fmt.Errorf("the topic %q refuses the messages; they have no keys, so its cleanup.policy cannot be compact (%s)", to.topic, result.ErrorMessage))
-	default:
-		return brokerError(result.ErrorCode, to.topic, "Write")
+	result := response.Topics[0].Partitions[0]
+	if kafka.Error(result.ErrorCode) == kafka.DuplicateSequenceNumber {
+		return result.BaseOffset, nil
 	}
+	return result.BaseOffset, withDetail(brokerError(result.ErrorCode, to.topic, "Write"), result.ErrorMessage)
 }

@@ -60,11 +60,11 @@ func (p Properties) Config() (config Config, err error) {
 	return config, err
 }
 
-var jaasOption = regexp.MustCompile(`(\w+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s;]+))`)
+var jaasOption = regexp.MustCompile(`([\w.]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s;]+))`)
 var jaasEscape = regexp.MustCompile(`\\(.)`)
 
 func (p Properties) login() (*SASL, error) {
-	jaas := map[string]string{}
+	jaas := Properties{}
 	for _, option := range jaasOption.FindAllStringSubmatch(p["sasl.jaas.config"], -1) {
 		jaas[option[1]] = jaasEscape.ReplaceAllString(option[2]+option[3], "$1") + option[4]
 	}
@@ -74,9 +74,16 @@ func (p Properties) login() (*SASL, error) {
 		Password:  cmp.Or(p["sasl.password"], jaas["password"]),
 	}
 	if login.Mechanism == "" {
-		return nil, errors.New("name the SASL mechanism with -sasl-mechanism: PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512")
+		return nil, errors.New("name the SASL mechanism with -sasl-mechanism: " + mechanismNames)
 	}
-	if _, err := login.mechanism(); err != nil {
+	if strings.EqualFold(login.Mechanism, oauthBearer) {
+		tokens, err := p.clientCredentials(jaas)
+		if err != nil {
+			return nil, err
+		}
+		return &SASL{Mechanism: oauthBearer, Username: tokens.config.ClientID, Tokens: tokens}, nil
+	}
+	if _, err := login.passwordMechanism(); err != nil {
 		return nil, err
 	}
 	if login.Username == "" || login.Password == "" {

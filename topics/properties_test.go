@@ -21,7 +21,7 @@ func TestPropertiesOfBothClients(t *testing.T) {
 		"# librdkafka\r\nbootstrap.servers=a:1,b:2\r\nsecurity.protocol=sasl_ssl\r\nsasl.mechanisms=PLAIN\r\nsasl.username=me\r\nsasl.password=se\"c; ${ret}\r\n",
 	} {
 		config, err := configOf(t, text)
-		if testkit.Check(t, err); fmt.Sprint(config.Brokers) != "[a:1 b:2]" || config.TLS == nil || *config.SASL != (SASL{"PLAIN", "me", `se"c; ${ret}`}) {
+		if testkit.Check(t, err); fmt.Sprint(config.Brokers) != "[a:1 b:2]" || config.TLS == nil || *config.SASL != (SASL{Mechanism: "PLAIN", Username: "me", Password: `se"c; ${ret}`}) {
 			t.Errorf("%+v, %q", config, config.SASL.Password)
 		}
 		if printed := fmt.Sprintf("%v %+v", config, *config.SASL); strings.Contains(printed, "ret}") {

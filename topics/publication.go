@@ -54,16 +54,27 @@ func (p *publication) record(ctx context.Context, e entry, what event) error {
 	if _, err := s.sendAll(1, func(dst []byte, _ int) []byte { return append(dst, message...) }); err != nil {
 		return err
 	}
-	return p.catchUp(ctx, p.client)
+	if err := p.catchUp(ctx, p.client); err != nil {
+		return err
+	}
+	// Another job may have cancelled the load since.
+	if last := p.journal.lastEvent[e.ID]; last != what && last != cancel {
+		return storedError(JournalTopic(p.topic), 1, 0)
+	}
+	return nil
 }
 
-// write records where the messages that send publishes lie.
+// write returns where the messages that send publishes lie, once it is sure that they do.
 func (p *publication) write(ctx context.Context, topic string, partitions int, send func() (table.Tally, error)) ([]Range, table.Tally, error) {
 	begins, err := p.client.offsets(ctx, topic, partitions, latest, readUncommitted)
 	if err != nil {
 		return nil, table.Tally{}, err
 	}
+	clear(p.receipts)
 	tally, err := send()
+	if errors.Is(err, errRefused) {
+		p.withdraw(ctx)
+	}
 	if err != nil {
 		return nil, tally, err
 	}
@@ -75,7 +86,16 @@ func (p *publication) write(ctx context.Context, topic string, partitions int, s
 	for i := range ranges {
 		ranges[i] = Range{begins[i], ends[i]}
 	}
-	return ranges, tally, nil
+	return ranges, tally, p.confirm(ctx, topic, ranges, tally)
+}
+
+// withdraw cancels a job that the topic has refused. Running it again would not help, so it must
+// not keep readers waiting. A run stays unfinished if an older one could pass for its result.
+func (p *publication) withdraw(ctx context.Context) {
+	if p.entry.Kind == Rows || len(p.journal.live) == 0 {
+		// If this fails too, the refusal is still what the user needs to hear.
+		_ = p.record(ctx, entry{ID: p.id, Kind: p.entry.Kind}, cancel)
+	}
 }
 
 // ErrSuperseded says that another job began to write to a topic before this one had finished.

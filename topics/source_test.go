@@ -43,11 +43,6 @@ func TestTransactions(t *testing.T) {
 	end := func(client *kgo.Client, commit kgo.TransactionEndTry) {
 		testkit.Check(t, client.EndTransaction(t.Context(), commit))
 	}
-	settled := func() bool {
-		committed, _ := f.Admin.ListCommittedOffsets(t.Context(), f.topic)
-		ends, _ := f.Admin.ListEndOffsets(t.Context(), f.topic)
-		return committed[f.topic][0].Offset == ends[f.topic][0].Offset
-	}
 	write(one, numbered("aborted", 50_000)) // longer than a split
 	write(two, numbered("a", 10))
 	end(one, kgo.TryAbort)
@@ -56,7 +51,7 @@ func TestTransactions(t *testing.T) {
 	end(one, kgo.TryCommit)
 	write(two, numbered("aborted", 3))
 	end(two, kgo.TryAbort)
-	f.Eventually("the markers", settled)
+	f.AwaitMarkers(f.topic)
 	f.holds(numbered("a", 10), numbered("b", 10))
 	write(one, numbered("open", 3))
 	f.holds(numbered("a", 10), numbered("b", 10))

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
@@ -70,7 +71,7 @@ func ignoreHostName(config *tls.Config) {
 }
 
 // material returns, as plain PEM, the first of the settings that is given. A setting whose name
-// ends in .location names a PEM, JKS or PKCS #12 file; any other holds PEM itself.
+// ends in .location names a PEM, JKS or PKCS #12 file, or a folder; any other holds PEM itself.
 func (p Properties) material(storePassword, keyPassword string, names ...string) ([]byte, error) {
 	for _, name := range names {
 		value := p.get(name)
@@ -80,7 +81,7 @@ func (p Properties) material(storePassword, keyPassword string, names ...string)
 		var err error
 		data := []byte(pemBoundary.Replace(value))
 		if strings.HasSuffix(name, ".location") {
-			if data, err = os.ReadFile(value); err != nil {
+			if data, err = readLocation(value); err != nil {
 				return nil, err
 			}
 			name = value
@@ -104,6 +105,31 @@ func (p Properties) material(storePassword, keyPassword string, names ...string)
 		return text, nil
 	}
 	return nil, nil
+}
+
+// readLocation returns a file, or the PEM certificates of all files in a folder.
+func readLocation(path string) (certificates []byte, err error) {
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return os.ReadFile(path)
+	}
+	for _, entry := range entries {
+		// Such a folder also has subfolders, dangling links and keys that only root may read.
+		name := filepath.Join(path, entry.Name())
+		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		text, _ := os.ReadFile(name)
+		for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+			if block.Type == "CERTIFICATE" {
+				certificates = append(certificates, pem.EncodeToMemory(block)...)
+			}
+		}
+	}
+	if certificates == nil {
+		return nil, fmt.Errorf("the folder %s holds no PEM certificate", path)
+	}
+	return certificates, nil
 }
 
 // pemBoundary restores the line ends that PEM loses when it is continued over lines of a properties file.
@@ -138,7 +164,9 @@ func certificateBlock(encoded []byte) *pem.Block {
 // the trusted certificates.
 func readJKS(data []byte, storePassword, keyPassword string) (blocks []*pem.Block, err error) {
 	store := keystore.New(keystore.WithOrderedAliases())
-	if err := store.Load(bytes.NewReader(data), []byte(storePassword)); err != nil {
+	err = store.Load(bytes.NewReader(data), []byte(storePassword))
+	// The password only seals the file. Given none, Java leaves the seal unchecked too.
+	if err != nil && (storePassword != "" || !strings.Contains(err.Error(), "invalid digest")) {
 		return nil, fmt.Errorf("is its password right? %w", err)
 	}
 	for _, alias := range store.Aliases() {

@@ -1,6 +1,7 @@
 package topics
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +32,9 @@ type Position struct {
 	Since time.Time `json:"since,omitzero"`
 	// Offsets has the next offset of each partition.
 	Offsets []int64 `json:"offsets"`
-	// Landmarks has one for each partition. Positions of format 1 have none.
+	// TopicID and Landmarks tell the topic from another of its name. Positions of format 1 have
+	// neither, and older brokers give no ID.
+	TopicID   string     `json:"topic_id,omitempty"`
 	Landmarks []Landmark `json:"landmarks,omitempty"`
 	// Schema is nil until the topic has had a row.
 	Schema *rows.Schema `json:"schema,omitempty"`
@@ -62,6 +65,13 @@ func (c *Client) Tail(ctx context.Context, from Position, options rows.Options) 
 	if j.unfinished != nil {
 		return waitingStep(from, now, j.unfinishedError(from.Topic)), nil
 	}
+	id, err := c.topicID(ctx, from.Topic, from.TopicID)
+	if err != nil {
+		return nil, err
+	}
+	if id != from.TopicID && id != "" && from.TopicID != "" {
+		return nil, replacedError(from.Topic, "it was deleted and created again")
+	}
 	v, err := c.nextView(ctx, from, j, now)
 	if errors.Is(err, errHeldBack) {
 		return waitingStep(from, now, err), nil
@@ -69,7 +79,7 @@ func (c *Client) Tail(ctx context.Context, from Position, options rows.Options) 
 	if err != nil {
 		return nil, err
 	}
-	step := &Step{Next: Position{Topic: from.Topic, Schema: from.Schema}}
+	step := &Step{Next: Position{Topic: from.Topic, TopicID: cmp.Or(id, from.TopicID), Schema: from.Schema}}
 	for p, r := range v.Ranges {
 		step.Next.Offsets = append(step.Next.Offsets, r.End)
 		step.Lag += now[p].End - r.End

@@ -115,6 +115,13 @@ func TestATailRefusesToGoOnAfterItsRowsAreReplaced(t *testing.T) {
 			tail.reaches(a)
 			change(f)
 			tail.restart()
+			if tail.position.TopicID == "" {
+				t.Error("the position has no ID")
+			}
+			if err := tail.catchUp(); !errors.Is(err, ErrReplaced) {
+				t.Fatalf("%d rows, and %v", len(tail.rows), err)
+			}
+			tail.position.TopicID = "" // as on an older broker
 			if err := tail.catchUp(); !errors.Is(err, ErrReplaced) {
 				t.Fatalf("%d rows, and %v", len(tail.rows), err)
 			}

@@ -1,7 +1,9 @@
 package topics
 
 import (
+	"encoding/binary"
 	"fmt"
+	"math"
 	"reflect"
 	"strings"
 )
@@ -28,6 +30,26 @@ func (c *cursor) int(size int64) (value int64) {
 		value = value<<8 | int64(b)
 	}
 	return value << (64 - 8*size) >> (64 - 8*size)
+}
+
+func (c *cursor) uvarint() int64 {
+	value, size := binary.Uvarint(c.data)
+	if size <= 0 || value > math.MaxInt32 {
+		c.data, c.failed = nil, true
+		return 0
+	}
+	c.data = c.data[size:]
+	return int64(value)
+}
+
+// compactText reads a string as the newer versions of responses write it.
+func (c *cursor) compactText() string { return string(c.bytes(c.uvarint() - 1)) }
+
+func (c *cursor) skipTags() {
+	for count := c.uvarint(); count > 0 && !c.failed; count-- {
+		c.uvarint()
+		c.bytes(c.uvarint())
+	}
 }
 
 // checkLengths reports whether body has exactly the layout of the response at that version, and

@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -28,12 +29,14 @@ func KafkaFlags() []cli.Flag {
 		&cli.IntFlag{Name: "windows-time", Category: KafkaCategory, Usage: "fail after so many `SECONDS` without progress from the brokers", Value: int(topics.DefaultPatience.Seconds())},
 		text("config", "read brokers, TLS and SASL from a client.properties `FILE`"),
 		&cli.BoolFlag{Name: "tls", Category: KafkaCategory, Usage: "connect with TLS", EnvVars: []string{Variable("tls")}, DisableDefaultText: true},
-		text("tls-ca", "trust the certificates in this PEM `FILE`; implies -tls"),
+		text("tls-ca", "trust the certificates in this PEM `FILE` or folder; implies -tls"),
 		text("tls-cert", "the client's certificate, a PEM `FILE`; implies -tls"),
 		text("tls-key", "the client's private key, a PEM `FILE`"),
-		text("sasl-mechanism", "`PLAIN`, SCRAM-SHA-256 or SCRAM-SHA-512"),
-		text("sasl-username", "the `NAME` to log in with; the password comes from $"+passwordVariable),
+		text("sasl-mechanism", "`PLAIN`, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER"),
+		text("sasl-username", "the `NAME` or client id to log in with; the password or secret comes from $"+passwordVariable),
 		text("sasl-password-file", "read the password from `FILE` instead"),
+		text("sasl-token-url", "get OAUTHBEARER's tokens from this `URL`"),
+		text("sasl-scope", "ask for tokens with this `SCOPE`"),
 	}
 }
 
@@ -64,6 +67,7 @@ func KafkaConfig(setting func(flag string) string) (topics.Config, error) {
 		"bootstrap.servers": setting("ip"), "sasl.password": password,
 		"ssl.ca.location": setting("tls-ca"), "ssl.certificate.location": setting("tls-cert"), "ssl.key.location": setting("tls-key"),
 		"sasl.mechanism": setting("sasl-mechanism"), "sasl.username": setting("sasl-username"),
+		"sasl.oauthbearer.token.endpoint.url": setting("sasl-token-url"), "sasl.oauthbearer.scope": setting("sasl-scope"),
 	} {
 		if value != "" {
 			properties[name] = value
@@ -73,7 +77,7 @@ func KafkaConfig(setting func(flag string) string) (topics.Config, error) {
 	if tls := setting("tls"); tls != "" && tls != "false" && tls != "0" || setting("tls-ca")+setting("tls-cert")+setting("tls-key") != "" {
 		protocol = strings.TrimSuffix(strings.TrimSuffix(protocol, "PLAINTEXT"), "SSL") + "SSL"
 	}
-	if setting("sasl-mechanism")+setting("sasl-username") != "" && !strings.HasPrefix(protocol, "SASL_") {
+	if setting("sasl-mechanism")+setting("sasl-username")+setting("sasl-token-url") != "" && !strings.HasPrefix(protocol, "SASL_") {
 		if protocol == "" {
 			protocol = "PLAINTEXT"
 		}
@@ -103,11 +107,26 @@ func (j *Job) Connect() (*topics.Client, error) {
 		return nil, err
 	}
 	config.Patience, j.Brokers = patience, config.Brokers
+	config.Throttled = j.throttleNote()
 	client, err := topics.Connect(j.Ctx(), config)
 	if err == nil {
 		j.Defer(client.Close)
 	}
 	return client, err
+}
+
+// throttleNote returns what says, at most once a minute, that a quota slows the job down.
+func (j *Job) throttleNote() func(time.Duration) {
+	var mutex sync.Mutex
+	var last time.Time
+	return func(delay time.Duration) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if time.Since(last) >= time.Minute {
+			last = time.Now()
+			j.Notes.Printf("The brokers' quota is throttling this job, now for %v.", delay)
+		}
+	}
 }
 
 // WindowFlags are -from and -to.

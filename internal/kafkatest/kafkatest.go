@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"example.com/strata/internal/testkit"
 )
@@ -24,6 +25,7 @@ type Cluster struct {
 	Admin *kadm.Client
 
 	t      *testing.T
+	client *kgo.Client
 	prefix string
 }
 
@@ -50,7 +52,8 @@ func NewFake(t *testing.T, options ...kfake.Opt) *Cluster {
 // At returns the cluster at an address.
 func At(t *testing.T, address string) *Cluster {
 	c := &Cluster{Address: address, t: t, prefix: "test-" + strings.ToLower(rand.Text()[:8]) + "-"}
-	c.Admin = kadm.NewClient(c.Client())
+	c.client = c.Client()
+	c.Admin = kadm.NewClient(c.client)
 	return c
 }
 
@@ -87,7 +90,36 @@ func (c *Cluster) Create(topic string, partitions int32, settings ...string) {
 func (c *Cluster) AwaitPartitions(topic string, count int) {
 	c.Eventually(topic+" to serve", func() bool {
 		ends, err := c.Admin.ListEndOffsets(c.t.Context(), topic)
-		return err == nil && ends.Error() == nil && len(ends[topic]) == count
+		return err == nil && ends.Error() == nil && len(ends[topic]) == count && c.allBrokersSee(topic, count)
+	})
+}
+
+// allBrokersSee reports whether each broker has learnt that a topic has so many partitions.
+func (c *Cluster) allBrokersSee(topic string, partitions int) bool {
+	request := &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &topic}}}
+	cluster, err := request.RequestWith(c.t.Context(), c.client)
+	if err != nil {
+		return false
+	}
+	for _, broker := range cluster.Brokers {
+		seen, err := request.RequestWith(c.t.Context(), c.client.Broker(int(broker.NodeID)))
+		if err != nil || len(seen.Topics[0].Partitions) != partitions {
+			return false
+		}
+	}
+	return true
+}
+
+// AwaitMarkers waits until no transaction is open in a topic.
+func (c *Cluster) AwaitMarkers(topic string) {
+	c.Eventually("the markers", func() bool {
+		committed, err := c.Admin.ListCommittedOffsets(c.t.Context(), topic)
+		ends, endsErr := c.Admin.ListEndOffsets(c.t.Context(), topic)
+		isSettled := err == nil && endsErr == nil && ends.Error() == nil
+		ends.Each(func(end kadm.ListedOffset) {
+			isSettled = isSettled && committed[topic][end.Partition].Offset == end.Offset
+		})
+		return isSettled
 	})
 }
 
@@ -96,10 +128,7 @@ func (c *Cluster) Delete(topic string) {
 	c.t.Helper()
 	_, err := c.Admin.DeleteTopic(c.t.Context(), topic)
 	testkit.Check(c.t, err)
-	c.Eventually(topic+" to go", func() bool {
-		listed, err := c.Admin.ListTopics(c.t.Context())
-		return err == nil && !listed.Has(topic)
-	})
+	c.Eventually(topic+" to go", func() bool { return c.allBrokersSee(topic, 0) })
 }
 
 // Expire deletes a partition's messages below an offset, as retention does.
@@ -118,6 +147,16 @@ func (c *Cluster) Produce(client *kgo.Client, topic string, partition int32, mes
 	var records []*kgo.Record
 	for _, message := range messages {
 		records = append(records, &kgo.Record{Topic: topic, Partition: partition, Value: []byte(message)})
+	}
+	c.Send(client, records...)
+}
+
+// ProduceKeyed is Produce with each message as its own key, as a compacted topic needs.
+func (c *Cluster) ProduceKeyed(client *kgo.Client, topic string, partition int32, messages ...string) {
+	c.t.Helper()
+	var records []*kgo.Record
+	for _, message := range messages {
+		records = append(records, &kgo.Record{Topic: topic, Partition: partition, Key: []byte(message), Value: []byte(message)})
 	}
 	c.Send(client, records...)
 }

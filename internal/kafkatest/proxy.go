@@ -8,6 +8,10 @@ import (
 	"net"
 	"sync"
 	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"example.com/strata/internal/testkit"
 )
@@ -22,7 +26,7 @@ const (
 	Corrupt              // flip one bit
 )
 
-// A Proxy forwards Kafka's frames between loopback ports, and damages some.
+// A Proxy forwards Kafka's frames between loopback ports, and damages some of Strata's.
 type Proxy struct {
 	mutex    sync.Mutex
 	random   *rand.Rand
@@ -31,6 +35,14 @@ type Proxy struct {
 	left     int
 	injected int
 	onRows   func()
+	delay    time.Duration
+	offered  Versions
+	refused  int
+
+	targets sync.Map
+	// era counts the interruptions, each of which ends the sessions before it.
+	era, countdown int
+	interruption   func()
 }
 
 // Schedule damages each frame with that probability, by one of the faults, at most so many times.
@@ -50,27 +62,68 @@ func (p *Proxy) OnRows(action func()) {
 	p.onRows = action
 }
 
-// Serve forwards the listener's connections to target until the test ends.
+// Front is the option that puts a fake's brokers behind the proxy.
+func (p *Proxy) Front(t *testing.T) kfake.Opt {
+	return kfake.ListenFn(func(string, string) (net.Listener, error) {
+		broker, err := net.Listen("tcp", "127.0.0.1:0")
+		testkit.Check(t, err)
+		front, err := net.Listen("tcp", "127.0.0.1:0")
+		testkit.Check(t, err)
+		p.Serve(t, front, broker.Addr().String())
+		return Disguise(broker, front.Addr()), nil
+	})
+}
+
+// Disguise makes a fake broker advertise its proxy's address.
+func Disguise(listener net.Listener, address net.Addr) net.Listener {
+	return disguised{listener, address}
+}
+
+type disguised struct {
+	net.Listener
+	address net.Addr
+}
+
+func (d disguised) Addr() net.Addr { return d.address }
+
+// Interrupt calls action in place of one of Strata's next frames, and cuts its connections.
+// With nil, it withdraws the action, and waits for one that is under way.
+func (p *Proxy) Interrupt(afterFrames int, action func()) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.countdown, p.interruption = afterFrames, action
+}
+
+// Redirect sends a listener's new connections to another target. An interruption may call it.
+func (p *Proxy) Redirect(listener net.Listener, target string) { p.targets.Store(listener, target) }
+
+// Serve forwards the listener's connections to target, unless they are redirected, until the test ends.
 func (p *Proxy) Serve(t *testing.T, listener net.Listener, target string) {
 	t.Cleanup(func() { testkit.Check(t, listener.Close()) })
+	p.targets.LoadOrStore(listener, target)
 	go func() {
 		for {
 			client, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			broker, err := net.Dial("tcp", target)
+			p.mutex.Lock()
+			s := &session{proxy: p, era: p.era}
+			p.mutex.Unlock()
+			target, _ := p.targets.Load(listener)
+			broker, err := net.Dial("tcp", target.(string))
 			if err != nil {
 				_ = client.Close()
 				continue
 			}
-			go p.forward(client, broker)
-			go p.forward(broker, client)
+			go s.forward(client, broker, s.request)
+			go s.forward(broker, client, s.response)
 		}
 	}()
 }
 
-func (p *Proxy) forward(from, to net.Conn) {
+// forward passes on what rewrite makes of each frame, and hangs up if that is nil.
+func (s *session) forward(from, to net.Conn, rewrite func(frame []byte) []byte) {
 	defer func() { _, _ = from.Close(), to.Close() }()
 	for {
 		var size [4]byte
@@ -81,7 +134,13 @@ func (p *Proxy) forward(from, to net.Conn) {
 		if _, err := io.ReadFull(from, frame[4:]); err != nil {
 			return
 		}
-		frame, fault := p.damage(frame)
+		if frame = rewrite(frame); frame == nil {
+			return
+		}
+		fault := Fault(-1)
+		if key, isStrata := s.current(); isStrata {
+			frame, fault = s.proxy.damage(frame, key, s.era)
+		}
 		if _, err := to.Write(frame); err != nil || fault == Cut {
 			return
 		}
@@ -92,9 +151,18 @@ func (p *Proxy) forward(from, to net.Conn) {
 	}
 }
 
-func (p *Proxy) damage(frame []byte) ([]byte, Fault) {
+func (p *Proxy) damage(frame []byte, key kmsg.Key, era int) ([]byte, Fault) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	if p.countdown--; p.interruption != nil && p.countdown < 0 {
+		p.interruption()
+		p.interruption = nil
+		p.injected++
+		p.era++
+	}
+	if era != p.era {
+		return nil, Cut
+	}
 	if action := p.onRows; action != nil && len(frame) > 200<<10 {
 		p.onRows = nil
 		action()
@@ -111,6 +179,9 @@ func (p *Proxy) damage(frame []byte) ([]byte, Fault) {
 	// An address in metadata stays whole: damaged, it would lead the client off this machine.
 	if host := bytes.LastIndex(frame[:min(len(frame), 400)], []byte("127.0.0.1")); host >= 0 && at < host+len("127.0.0.1")+4 {
 		return frame[:at], Cut
+	}
+	if key == kmsg.CreateTopics {
+		return frame[:at], Cut // it could ask for a billion partitions
 	}
 	if at == 4 || at == 5 {
 		return frame[:at], Cut // the fake broker panics at a request of an unknown kind

@@ -13,14 +13,18 @@ import (
 	"example.com/strata/internal/cli"
 )
 
+// segmentBytes is small, since kfake starts by reading one whole segment of each partition at once.
+const segmentBytes = 8 << 20
+
 // A Broker is a running broker.
 type Broker struct {
 	cluster *kfake.Cluster
 	lock    *flock.Flock
+	guard   *diskGuard
 }
 
 // Start serves the topics in dir at a loopback address. Port 0 picks a free one.
-func Start(address, dir string) (_ *Broker, err error) {
+func Start(address, dir string) (*Broker, error) {
 	resolved, err := cli.ListenAddress(address)
 	if err != nil {
 		return nil, err
@@ -28,6 +32,10 @@ func Start(address, dir string) (_ *Broker, err error) {
 	if !resolved.IP.IsLoopback() {
 		return nil, fmt.Errorf("%s is not a loopback address; the embedded broker has no access control, so use Apache Kafka to serve other machines", address)
 	}
+	return start(dir, func() (net.Listener, error) { return net.ListenTCP("tcp", resolved) })
+}
+
+func start(dir string, listen func() (net.Listener, error)) (_ *Broker, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -43,21 +51,39 @@ func Start(address, dir string) (_ *Broker, err error) {
 			_ = lock.Unlock()
 		}
 	}()
-	listener, err := net.ListenTCP("tcp", resolved)
+	data, guard := filepath.Join(dir, "data"), newDiskGuard()
+	if err := recoverData(data, guard); err != nil {
+		return nil, err
+	}
+	listener, err := listen()
 	if err != nil {
 		return nil, fmt.Errorf("%w; if that is your Kafka, use it, or else choose another -listen", err)
 	}
+	ready := make(chan struct{})
+	defer close(ready)
 	cluster, err := kfake.NewCluster(
 		kfake.NumBrokers(1), kfake.DefaultNumPartitions(1), kfake.AllowAutoTopicCreation(),
-		kfake.DataDir(filepath.Join(dir, "data")), kfake.SyncWrites(),
-		kfake.BrokerConfigs(map[string]string{"log.retention.ms": "-1"}),
-		kfake.ListenFn(func(string, string) (net.Listener, error) { return listener, nil }),
+		kfake.DataDir(data), kfake.SyncWrites(), kfake.WithLogger(guard),
+		kfake.BrokerConfigs(map[string]string{"log.retention.ms": "-1", "log.segment.bytes": fmt.Sprint(segmentBytes)}),
+		kfake.ListenFn(func(string, string) (net.Listener, error) { return gated{listener, ready}, nil }),
 	)
 	if err != nil {
 		_ = listener.Close()
 		return nil, err
 	}
-	return &Broker{cluster, lock}, nil
+	guard.watch(cluster)
+	return &Broker{cluster, lock, guard}, nil
+}
+
+// gated keeps clients waiting until the guard is in place.
+type gated struct {
+	net.Listener
+	ready <-chan struct{}
+}
+
+func (g gated) Accept() (net.Conn, error) {
+	<-g.ready
+	return g.Listener.Accept()
 }
 
 // Address returns where the broker listens.

@@ -47,6 +47,12 @@ func serve(job *cli.Job) error {
 	defer broker.Close()
 	job.Notes.Printf("The broker is listening on %s, with its topics in %s.", broker.Address(), dir)
 	fmt.Fprintln(job.App.Writer, broker.Address())
+	select {
+	case <-job.Ctx().Done():
+		return nil
+	case refusal := <-broker.guard.failed:
+		job.Notes.Printf("%s. Until then, its topics can only be read.", refusal)
+	}
 	<-job.Ctx().Done()
 	return nil
 }

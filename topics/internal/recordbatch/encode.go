@@ -9,7 +9,6 @@ import (
 type Stamp struct {
 	ProducerID    int64
 	ProducerEpoch int16
-	Timestamp     int64
 	Codec         Codec
 	// HeaderKey and HeaderValue make a header on the first record of each batch.
 	HeaderKey, HeaderValue string
@@ -78,17 +77,17 @@ func (b *Builder) Finish() (Batch, error) {
 	data[atMagic] = 2
 	order.PutUint16(data[atAttributes:], uint16(b.stamp.Codec))
 	order.PutUint32(data[atLastDelta:], uint32(b.count-1))
-	order.PutUint64(data[atFirstTimestamp:], uint64(b.stamp.Timestamp))
-	order.PutUint64(data[atMaxTimestamp:], uint64(b.stamp.Timestamp))
 	order.PutUint64(data[atProducerID:], uint64(b.stamp.ProducerID))
 	order.PutUint16(data[atProducerEpoch:], uint16(b.stamp.ProducerEpoch))
 	order.PutUint32(data[atCount:], uint32(b.count))
 	return data, nil
 }
 
-// Seal sets the sequence number of the first record and the CRC, and returns the number that
-// the next batch starts with. Sequence numbers wrap from 2^31−1 to 0.
-func (b Batch) Seal(sequence int32) (next int32) {
+// Seal sets the sequence number of the first record, the time of all and the CRC, and returns the
+// number that the next batch starts with. Sequence numbers wrap from 2^31−1 to 0.
+func (b Batch) Seal(sequence int32, timestamp int64) (next int32) {
+	binary.BigEndian.PutUint64(b[atFirstTimestamp:], uint64(timestamp))
+	binary.BigEndian.PutUint64(b[atMaxTimestamp:], uint64(timestamp))
 	binary.BigEndian.PutUint32(b[atSequence:], uint32(sequence))
 	binary.BigEndian.PutUint32(b[atCRC:], crc32.Checksum(b[atAttributes:], castagnoli))
 	return int32((uint32(sequence) + uint32(b.Count())) &^ (1 << 31))

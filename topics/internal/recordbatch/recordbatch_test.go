@@ -14,13 +14,13 @@ import (
 
 func build(t testing.TB, codec Codec, messages ...string) Batch {
 	var builder Builder
-	builder.Reset(&Stamp{ProducerID: 7, Timestamp: 1000, Codec: codec, HeaderKey: "mark", HeaderValue: "x"}, nil)
+	builder.Reset(&Stamp{ProducerID: 7, Codec: codec, HeaderKey: "mark", HeaderValue: "x"}, nil)
 	for _, message := range messages {
 		builder.Add([]byte(message))
 	}
 	batch, err := builder.Finish()
 	testkit.Check(t, err)
-	batch.Seal(0)
+	batch.Seal(0, 1000)
 	return batch
 }
 
@@ -56,7 +56,7 @@ func TestEveryCodecReadsBack(t *testing.T) {
 }
 
 func TestSequenceNumbersWrap(t *testing.T) {
-	if next := build(t, None, "a", "b", "c").Seal(math.MaxInt32 - 1); next != 1 {
+	if next := build(t, None, "a", "b", "c").Seal(math.MaxInt32-1, 1000); next != 1 {
 		t.Errorf("got %d", next)
 	}
 }
@@ -85,7 +85,7 @@ func FuzzDecode(f *testing.F) {
 		// With a right length and checksum, the damage reaches the records.
 		batch := Batch(slices.Clone(data))
 		binary.BigEndian.PutUint32(batch[atLength:], uint32(len(batch)-atLeaderEpoch))
-		batch.Seal(0)
+		batch.Seal(0, 1000)
 		if messages, err := read(batch); err == nil && len(messages) != int(batch.Count()) {
 			t.Fatalf("%d messages in a batch of %d", len(messages), batch.Count())
 		}
