@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 )
 
@@ -46,17 +47,25 @@ func appendConverted[T int32 | int64](floats []float64, values []T) []float64 {
 // floatOf returns the float64 nearest to a value's text, so that a float32 of 0.1 is 0.1.
 func floatOf(t *Type, values arrow.Array, i int) float64 {
 	if decimals, ok := values.(*array.Decimal128); ok {
-		const mostExactPower = 22
-		digits, scale := int64(decimals.Value(i).LowBits()), int(decimals.DataType().(arrow.DecimalType).GetScale())
-		if decimals.Value(i).HighBits() == digits>>63 && digits <= 1<<53 && digits >= -1<<53 && scale >= 0 && scale <= mostExactPower {
-			return float64(digits) / math.Pow10(scale)
-		}
+		return DecimalFloat(decimals.Value(i), int(decimals.DataType().(arrow.DecimalType).GetScale()))
 	}
 	var scratch [32]byte
 	x, err := strconv.ParseFloat(string(Append(scratch[:0], t, values, i)), 64)
 	if err != nil {
 		return math.NaN()
 	}
+	return x
+}
+
+// DecimalFloat returns the float64 nearest to digits / 10^scale.
+func DecimalFloat(digits decimal128.Num, scale int) float64 {
+	const mostExactPower = 22
+	small := int64(digits.LowBits())
+	if digits.HighBits() == small>>63 && small <= 1<<53 && small >= -1<<53 && scale >= 0 && scale <= mostExactPower {
+		return float64(small) / math.Pow10(scale)
+	}
+	var scratch [48]byte
+	x, _ := strconv.ParseFloat(string(AppendDecimal(scratch[:0], digits, scale)), 64) // It is well formed.
 	return x
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/decimal128"
 	"github.com/apache/arrow/go/v17/arrow/float16"
 	"github.com/google/uuid"
 
@@ -73,25 +74,21 @@ func appendValue(dst []byte, t *Type, values arrow.Array, i int) []byte {
 	case *array.Float16:
 		return encode.Float(dst, halfFloat(typed.Value(i)), 32)
 	case *array.Decimal128:
-		scale, number := typed.DataType().(arrow.DecimalType).GetScale(), typed.Value(i)
-		if small := int64(number.LowBits()); number.HighBits() == small>>63 {
-			return placePoint(strconv.AppendInt(dst, small, 10), len(dst), int(scale))
-		}
-		return placePoint(number.BigInt().Append(dst, 10), len(dst), int(scale))
+		return AppendDecimal(dst, typed.Value(i), int(typed.DataType().(arrow.DecimalType).GetScale()))
 	case *array.Decimal256:
 		return placePoint(typed.Value(i).BigInt().Append(dst, 10), len(dst), int(typed.DataType().(arrow.DecimalType).GetScale()))
 	case *array.Date32:
-		return appendDate(dst, int64(typed.Value(i)))
+		return AppendDate(dst, int64(typed.Value(i)))
 	case *array.Date64:
-		days, _ := floorDivide(int64(typed.Value(i)), 1000*secondsPerDay)
-		return appendDate(dst, days)
+		days, _ := FloorDivide(int64(typed.Value(i)), 1000*secondsPerDay)
+		return AppendDate(dst, days)
 	case *array.Time32:
 		return appendClock(dst, int64(typed.Value(i)), scaleOf(typed.DataType()), t.Scale)
 	case *array.Time64:
 		return appendClock(dst, int64(typed.Value(i)), scaleOf(typed.DataType()), t.Scale)
 	case *array.Timestamp:
 		kind := typed.DataType().(*arrow.TimestampType)
-		return appendTimestamp(dst, int64(typed.Value(i)), scaleOf(kind), kind.TimeZone != "")
+		return AppendTimestamp(dst, int64(typed.Value(i)), scaleOf(kind), kind.TimeZone != "")
 	case *array.Duration:
 		return appendDuration(dst, int64(typed.Value(i)), scaleOf(typed.DataType()), t.Scale)
 	case *array.MonthInterval:
@@ -126,6 +123,14 @@ func halfFloat(half float16.Num) float64 {
 }
 
 const intervalLayout = "%d months %d days %d ns"
+
+// AppendDecimal appends the text of digits / 10^scale.
+func AppendDecimal(dst []byte, digits decimal128.Num, scale int) []byte {
+	if small := int64(digits.LowBits()); digits.HighBits() == small>>63 {
+		return placePoint(strconv.AppendInt(dst, small, 10), len(dst), scale)
+	}
+	return placePoint(digits.BigInt().Append(dst, 10), len(dst), scale)
+}
 
 // placePoint turns the integer dst[start:] into a decimal of that scale.
 func placePoint(dst []byte, start, scale int) []byte {

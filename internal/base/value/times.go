@@ -13,7 +13,8 @@ const secondsPerDay = 24 * 60 * 60
 
 var powersOfTen = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9}
 
-func floorDivide(a, b int64) (quotient, remainder int64) {
+// FloorDivide rounds down, so that the remainder is never negative.
+func FloorDivide(a, b int64) (quotient, remainder int64) {
 	quotient, remainder = a/b, a%b
 	if remainder < 0 {
 		return quotient - 1, remainder + b
@@ -21,12 +22,14 @@ func floorDivide(a, b int64) (quotient, remainder int64) {
 	return quotient, remainder
 }
 
-func appendDate(dst []byte, days int64) []byte {
+// AppendDate appends the text of the day that is so many after 1 January 1970.
+func AppendDate(dst []byte, days int64) []byte {
 	return time.Unix(days*secondsPerDay, 0).UTC().AppendFormat(dst, time.DateOnly)
 }
 
-func appendTimestamp(dst []byte, ticks int64, scale int, zoned bool) []byte {
-	seconds, fraction := floorDivide(ticks, powersOfTen[scale])
+// AppendTimestamp appends the text of a timestamp with that scale.
+func AppendTimestamp(dst []byte, ticks int64, scale int, zoned bool) []byte {
+	seconds, fraction := FloorDivide(ticks, powersOfTen[scale])
 	dst = time.Unix(seconds, fraction*powersOfTen[Nanos-scale]).UTC().AppendFormat(dst, time.RFC3339Nano)
 	if zoned {
 		return dst
@@ -36,7 +39,7 @@ func appendTimestamp(dst []byte, ticks int64, scale int, zoned bool) []byte {
 
 // appendClock writes a time of day with so many decimals, which are no fewer than its scale.
 func appendClock(dst []byte, ticks int64, scale, decimals int) []byte {
-	seconds, fraction := floorDivide(ticks, powersOfTen[scale])
+	seconds, fraction := FloorDivide(ticks, powersOfTen[scale])
 	dst = fmt.Appendf(dst, "%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
 	if decimals == 0 {
 		return dst
@@ -123,7 +126,7 @@ func firstDayOf(year, month int64) int64 {
 	if month <= 2 {
 		year, month = year-1, month+12
 	}
-	cycles, year := floorDivide(year, 400)
+	cycles, year := FloorDivide(year, 400)
 	return cycles*daysPer400Years + 365*year + year/4 - year/100 + (153*(month-3)+2)/5 - daysBefore1970
 }
 
@@ -174,12 +177,12 @@ func parseOffset(text []byte) (seconds int64, ok bool) {
 func (m Moment) Ticks(scale int) (int64, bool) {
 	perSecond, nanosPerTick := powersOfTen[scale], powersOfTen[Nanos-scale]
 	ticks := m.Seconds*perSecond + m.Nanos/nanosPerTick
-	seconds, _ := floorDivide(ticks, perSecond)
+	seconds, _ := FloorDivide(ticks, perSecond)
 	return ticks, seconds == m.Seconds && m.Nanos%nanosPerTick == 0
 }
 
 // days returns the moment as a date, if it is a midnight.
 func (m Moment) days() (int32, bool) {
-	days, seconds := floorDivide(m.Seconds, secondsPerDay)
+	days, seconds := FloorDivide(m.Seconds, secondsPerDay)
 	return int32(days), seconds == 0 && m.Nanos == 0 && m.Zone == 0 && days >= math.MinInt32 && days <= math.MaxInt32
 }
