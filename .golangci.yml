@@ -23,6 +23,8 @@ linters:
         contract:
           # These two helpers serve the formats and topics, and so stand above the storage.
           files: ["**/internal/base/**", "!**/internal/base/lines/**", "!**/internal/base/messages/**", "!$test"]
+          list-mode: lax
+          allow: [example.com/strata/rows/expr]
           deny: [{pkg: example.com/strata/rows, desc: the formats are built on the contract}]
         formats:
           files: ["**/rows/*/**", "**/internal/base/**", "!$test"]

@@ -49,7 +49,7 @@ var countType = table.ColumnType{Type: value.Int64Type, Exact: true}
 
 // SampleSchema describes the rows of a sample: the input's columns, then [SampleColumns].
 func (s *Statistics) SampleSchema() *rows.Schema {
-	schema := s.Schema
+	schema := *s.Schema.Plain()
 	if schema.Unnamed {
 		schema.Columns = schema.Names()
 	}

@@ -20,24 +20,23 @@ func init() {
 }
 
 func arithmetic(at place, op string, a, b *node) *node {
+	if a.Type.Kind == value.Null || b.Type.Kind == value.Null {
+		return nullNode(at, nullType, a, b)
+	}
 	if (op == "+" || op == "-") && (a.Type.Kind == value.Date || b.Type.Kind == value.Date) {
 		return dayArithmetic(at, op, a, b)
 	}
-	for _, operand := range []*node{a, b} {
-		if !operand.Type.IsNumber() && operand.Type.Kind != value.Null {
-			refuseTypes(at, op+" needs numbers, not", a, b)
-		}
+	if !a.Type.IsNumber() || !b.Type.IsNumber() {
+		refuseTypes(at, op+" needs numbers, not", a, b)
 	}
 	kind, _ := commonType(a.Type, b.Type)
 	switch {
-	case kind.Kind == value.Null:
-		return nullNode(at, nullType, a, b)
 	case kind.Kind == value.Float:
 		return floatArithmetic(at, op, convert(a, kind), convert(b, kind))
 	case op == "/" || op == "//" && kind.Kind == value.Decimal:
 		return floatArithmetic(at, op, asFloat(at, a), asFloat(at, b))
 	case kind.Kind == value.Integer:
-		return integerArithmetic(at, op, convert(a, kind), convert(b, kind))
+		return integerArithmetic(at, op, a, b)
 	case op == "*":
 		return decimalProduct(at, convert(a, decimalType(a.Type.Scale)), convert(b, decimalType(b.Type.Scale)))
 	}

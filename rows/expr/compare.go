@@ -134,6 +134,7 @@ func distinct(at place, args []*node) *node {
 	differ := compare(at, "<>", args)
 	a, b := differ.args[0], differ.args[1]
 	n := newNode(at, booleanType, differ)
+	n.op = "is distinct from"
 	n.run = func() {
 		copy(n.Integers, differ.Integers)
 		for row := range differ.Nulls.Below(len(n.Integers)) {

@@ -118,10 +118,7 @@ func (c *compiler) build(t *term) *node {
 		}
 		return integerConstant(t.place, booleanType, bit(t.value == "true"))
 	}
-	f, isOperator := operators[t.op]
-	if !isOperator {
-		f = functions[t.op]
-	}
+	f := t.function()
 	args := make([]*node, len(t.args))
 	for i, arg := range t.args {
 		if t.takesConditionAt(i) {
@@ -145,6 +142,13 @@ func (c *compiler) build(t *term) *node {
 		c.tellsIntegersApart = true
 	}
 	return n
+}
+
+func (t *term) function() function {
+	if operator, ok := operators[t.op]; ok {
+		return operator
+	}
+	return functions[t.op]
 }
 
 func (t *term) takesConditionAt(i int) bool {

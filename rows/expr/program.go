@@ -49,26 +49,27 @@ func (e *Expressions) find(name string) int {
 }
 
 // EachColumn passes every mention of an input column to visit, and shows an error at its place.
-func (e *Expressions) EachColumn(visit func(name string) error) (err error) {
+// isText says that it stands where text is expected; see [Column.IsWritten].
+func (e *Expressions) EachColumn(visit func(name string, isText bool) error) (err error) {
 	defer catch(&err)
 	seen := map[*term]bool{nil: true}
-	var walk func(t *term)
-	walk = func(t *term) {
+	var walk func(t *term, isText bool)
+	walk = func(t *term, isText bool) {
 		if seen[t] {
 			return
 		}
 		seen[t] = true
 		if t.op == columnTerm && e.find(t.value) < 0 {
-			if err := visit(t.value); err != nil {
+			if err := visit(t.value, isText); err != nil {
 				t.refuseColumn(err)
 			}
 		}
-		for _, arg := range t.args {
-			walk(arg)
+		for i, arg := range t.args {
+			walk(arg, i < t.function().texts)
 		}
 	}
 	for _, t := range append(slices.Clone(e.derived), e.filter) {
-		walk(t)
+		walk(t, false)
 	}
 	return nil
 }
@@ -165,21 +166,32 @@ func (p *Program) TakesFloatsForIntegers() bool { return p.keepsFractions }
 func (p *Program) Type(i int) value.Type { return p.derived[i].Type }
 
 // Needs lists the inputs that decide the filter and some derived columns.
-func (p *Program) Needs(derived []int) (inputs []*Input) {
+func (p *Program) Needs(derived []int) []*Input {
+	roots := []*node{p.filter}
+	for _, i := range derived {
+		roots = append(roots, p.derived[i])
+	}
+	return p.inputsUnder(roots, nil)
+}
+
+// NullsFrom lists the inputs whose null makes the i-th derived column null, whatever the others are.
+func (p *Program) NullsFrom(i int) []*Input {
+	return p.inputsUnder(p.derived[i:i+1], []string{"if", "and", "or", "is null", "is distinct from"})
+}
+
+// inputsUnder does not look beneath the operators that stop it.
+func (p *Program) inputsUnder(roots []*node, stops []string) []*Input {
 	reached := map[*Vector]bool{}
-	var walk func(n *node)
-	walk = func(n *node) {
-		if n != nil && !reached[&n.Vector] {
-			reached[&n.Vector] = true
-			for _, arg := range n.args {
-				walk(arg)
+	var walk func(nodes []*node)
+	walk = func(nodes []*node) {
+		for _, n := range nodes {
+			if n != nil && !reached[&n.Vector] && !slices.Contains(stops, n.op) {
+				reached[&n.Vector] = true
+				walk(n.args)
 			}
 		}
 	}
-	walk(p.filter)
-	for _, i := range derived {
-		walk(p.derived[i])
-	}
+	walk(roots)
 	return slices.DeleteFunc(slices.Clone(p.Inputs), func(input *Input) bool { return !reached[input.Vector] })
 }
 

@@ -36,6 +36,22 @@ func (s *RowSet) Below(count int) iter.Seq[int] {
 	}
 }
 
+// List returns the set's rows in a batch of so many, in the memory of list, which has room for all.
+func (s *RowSet) List(list []int32, count int) []int32 {
+	size := 0
+	for from := 0; from < count; from += 64 {
+		word := s[from/64]
+		if count-from < 64 {
+			word &= 1<<(count-from) - 1
+		}
+		for ; word != 0; word &= word - 1 {
+			list[size] = int32(from + bits.TrailingZeros64(word))
+			size++
+		}
+	}
+	return list[:size]
+}
+
 func (s RowSet) or(other RowSet) RowSet {
 	for i := range s {
 		s[i] |= other[i]

@@ -8,7 +8,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/zeebo/xxh3"
@@ -135,6 +134,6 @@ func (p *part) Ranges(_ *table.Feed, _ files.View, nth int, fields []int) (range
 
 func (p *part) NewReader(feed *table.Feed, view files.View) files.Reader {
 	r := &reader{part: p, feed: feed, view: view, leaves: make([]*pages.Column, len(p.leaves)), isOpen: make([]bool, len(p.columns))}
-	r.watched = view.Fields(slices.Concat(feed.Query().Key, feed.Query().Numbers))
+	r.watched = view.Fields(feed.Watched())
 	return r
 }

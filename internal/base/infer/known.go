@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"example.com/strata/internal/base/number"
+	"example.com/strata/internal/base/value"
 )
 
 // Known returns how many cells, from the first, surely show nothing new. It is the quick twin of
@@ -16,6 +17,8 @@ func (p *Profile) Known(data []byte, spans []number.Span, rules *Rules) int {
 		return knownFractions(data, spans, p.Seen, rules.Mark)
 	case forms&integer != 0:
 		return knownIntegers(data, spans)
+	case forms&local != 0 && p.Seen.Scales&1 != 0:
+		return knownTimestamps(data, spans, forms)
 	case forms&date != 0:
 		return knownDates(data, spans)
 	}
@@ -83,6 +86,18 @@ func knownFractions(data []byte, spans []number.Span, seen shape, mark byte) int
 		}
 	}
 	return len(spans)
+}
+
+// knownTimestamps passes local times without decimals, in one of the forms that have been seen.
+func knownTimestamps(data []byte, spans []number.Span, seen form) int {
+	size, separator := value.MinutesSize, byte('T')
+	if seen&(secondsAfterSpace|secondsAfterT) != 0 {
+		size = value.SecondsSize
+	}
+	if seen&secondsAfterSpace != 0 || seen&(secondsAfterT|minutesAfterT) == 0 {
+		separator = ' '
+	}
+	return value.ReadPlainMoments(data, spans, size, separator, nil)
 }
 
 // lastSureDay has the last day of each month in any year.

@@ -56,6 +56,12 @@ func (p *Profile) IsText() bool {
 	return forms&word != 0 || families > 1
 }
 
+// IsBlank reports that all cells were empty.
+func (p *Profile) IsBlank() bool { return p.Seen.Forms == 0 }
+
+// IsMissing reports that all cells were empty or marked as missing.
+func (p *Profile) IsMissing() bool { return p.Seen.Forms&^marker == 0 }
+
 // ExpectsIntegers reports that cells that are plain integers, or empty, would show nothing new.
 func (p *Profile) ExpectsIntegers(rules *Rules) bool {
 	return p.Seen.Forms&integer != 0 && !rules.MissingNumbers
@@ -100,6 +106,8 @@ type Verdict struct {
 	Type value.Type
 	// Loose says that the cells are not all written one way, so that two texts may be one value.
 	Loose bool
+	// Irregular says that some numbers are not as programs write them.
+	Irregular bool
 	// OpenMark says that the cells leave room for the other decimal mark.
 	OpenMark bool
 	// MayGroup says that some cells do, which matters if they have a file to themselves.
@@ -132,6 +140,7 @@ func (p *Profile) Verdict() Verdict {
 	case forms&numbers != 0:
 		v.Type = value.Float64Type
 		v.Loose = forms&(irregular|longInteger|wideInteger) != 0 || p.Seen.mixesScales()
+		v.Irregular = forms&irregular != 0
 		v.OpenMark = p.Seen.Scales&^(1<<0|1<<thousandsDigits) == 0
 		v.MayGroup = p.Seen.Scales&(1<<thousandsDigits) != 0
 	case slices.Contains([]form{lowerBoolean, titleBoolean, upperBoolean}, forms):

@@ -18,14 +18,20 @@ func earlierBad(a, b *BadPlace) *BadPlace {
 // checkBadShare refuses an input of which too much was skipped. It is then more likely to be
 // misread than dirty, and what is left would pass for the whole.
 func checkBadShare(source Source, report *Report, outcomes []*Outcome) error {
-	most, all := source.Schema().Rules.WithDefaults().MaxBadShare, report.Rows+report.Bad
-	if report.Bad == 0 || float64(report.Bad)/float64(all) <= most {
+	var first *BadPlace
+	var badPassing int64
+	for _, outcome := range outcomes {
+		first, badPassing = earlierBad(first, outcome.FirstBad), badPassing+outcome.BadPassing
+	}
+	most := source.Schema().Rules.WithDefaults().MaxBadShare
+	isTooMany := func(bad, all int64) bool { return bad > 0 && float64(bad)/float64(all) > most }
+	bad, all := report.Bad, report.Rows+report.Bad+report.Excluded
+	if !isTooMany(bad, all) {
+		bad, all = badPassing, report.Rows+badPassing
+	}
+	if !isTooMany(bad, all) {
 		return nil
 	}
-	var first *BadPlace
-	for _, outcome := range outcomes {
-		first = earlierBad(first, outcome.FirstBad)
-	}
 	return fault.New(fault.MaxBadShare, "%d of %d rows are bad, which is more than %.6g%%. The first is %s: %s",
-		report.Bad, all, 100*most, source.Describe(first.Place), first.Reason)
+		bad, all, 100*most, source.Describe(first.Place), first.Reason)
 }

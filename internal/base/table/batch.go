@@ -3,10 +3,12 @@ package table
 import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"example.com/strata/rows/expr"
 )
 
 // BatchRows is the most rows in a batch. It keeps the buffers within the first-level cache.
-const BatchRows = 1024
+const BatchRows = expr.MaxRows
 
 // textPadding is the spare capacity of the bytes that [Batch.Text] returns, so that a state
 // can load whole words at the end of a value.
@@ -21,13 +23,14 @@ type Batch struct {
 	batcher   *batcher
 	rows      selection
 	positions []int64
+	picked    []int32
 }
 
 // A selection is some rows of a frame.
 type selection struct {
 	frame       *Frame
 	from, count int
-	// kept lists the good ones among those rows, or is nil if all are.
+	// kept lists the good ones among those rows that pass the filter, or is nil for all.
 	kept []int32
 }
 
@@ -96,6 +99,13 @@ func (b *Batch) NumbersAt(i int, rows []int32) []float64 {
 	}
 	picked := b.rows
 	picked.kept = rows
+	if b.rows.kept != nil {
+		b.picked = b.picked[:0]
+		for _, row := range rows {
+			b.picked = append(b.picked, b.rows.kept[row])
+		}
+		picked.kept = b.picked
+	}
 	return b.batcher.numbers[i].read(&picked, b.batcher.spans, func(row int, why flaw) {
 		b.batcher.feed.rejectRow(picked.frame, row, why)
 	})
@@ -109,6 +119,13 @@ func (b *Batch) Positions() []int64 {
 		first := b.rows.frame.position(b.rows.from)
 		for i := range positions {
 			positions[i] = first + int64(i)
+		}
+		return positions
+	}
+	if b.rows.frame.Offsets == nil {
+		first := b.rows.frame.position(b.rows.from)
+		for i, row := range b.rows.kept {
+			positions[i] = first + int64(row)
 		}
 		return positions
 	}

@@ -1,8 +1,6 @@
 package table
 
 import (
-	"slices"
-
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
@@ -21,15 +19,19 @@ type batcher struct {
 
 	arrays []arrow.Array
 	// full serves every full batch without nulls, since their buffers are the same.
-	full    arrow.Record
-	batch   Batch
-	spans   []Span
-	dropped []bool
-	kept    []int32
+	full  arrow.Record
+	batch Batch
+	spans []Span
+	// dropped marks the bad rows of the batch, and wellFormed is the others, whether they pass the filter or not.
+	dropped    []bool
+	anyDropped bool
+	wellFormed selection
+	// These are the memory of selections.
+	passing, survivors, undropped []int32
 }
 
-func (b *batcher) init(feed *Feed) {
-	query, schema, names := feed.Query(), feed.schema, feed.schema.Names()
+func (b *batcher) init(feed *Feed, schema *Schema) {
+	query, names := feed.Query(), schema.Names()
 	var fields []arrow.Field
 	for _, column := range query.Text {
 		fields = append(fields, arrow.Field{Name: names[column], Type: arrow.BinaryTypes.String})
@@ -65,10 +67,11 @@ func (b *batcher) init(feed *Feed) {
 func (b *batcher) build(frame *Frame, from, count int) (*Batch, error) {
 	b.batch.rows = selection{frame: frame, from: from, count: count}
 	rows := &b.batch.rows
-	rows.kept = b.dropBadRows(rows)
+	if err := b.chooseRows(rows); err != nil {
+		return nil, err
+	}
 	isFull := rows.len() == BatchRows && len(b.typed) == 0
 	for _, column := range b.eager {
-		keep(column.values[:count], rows.kept)
 		isFull = isFull && !column.anyMissing
 	}
 	for _, column := range b.texts {
@@ -129,32 +132,4 @@ func (b *batcher) newRecord(rows *selection) (arrow.Record, error) {
 		b.arrays = append(b.arrays, b.key.array(arrow.BinaryTypes.Binary, length))
 	}
 	return array.NewRecord(b.schema, b.arrays, int64(length)), nil
-}
-
-// dropBadRows parses the numbers and checks the given types. It returns the rows to keep, or nil for all.
-func (b *batcher) dropBadRows(rows *selection) []int32 {
-	anyDropped := false
-	drop := func(row int, why flaw) {
-		if !b.dropped[row-rows.from] {
-			b.dropped[row-rows.from], anyDropped = true, true
-			b.feed.rejectRow(rows.frame, row, why)
-		}
-	}
-	for _, column := range b.eager {
-		column.read(rows, b.spans, drop)
-	}
-	for _, column := range b.checked {
-		column.read(rows, b.spans, drop)
-	}
-	if !anyDropped {
-		return nil
-	}
-	b.kept = slices.Grow(b.kept[:0], BatchRows)
-	for row, dropped := range b.dropped[:rows.count] {
-		if !dropped {
-			b.kept = append(b.kept, int32(row))
-		}
-	}
-	clear(b.dropped)
-	return b.kept
 }

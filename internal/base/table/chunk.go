@@ -64,6 +64,8 @@ type Frame struct {
 	Offsets       []int64
 
 	part int
+	// deriver is nil unless the source has expressions.
+	deriver *deriver
 }
 
 func (f *Frame) place(row int) Place {

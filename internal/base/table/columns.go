@@ -74,6 +74,9 @@ func (s *Schema) Find(name string) (int, error) {
 // Find looks up several columns of a source. If a name is not among the first JSON rows,
 // it reads them all before it gives up.
 func Find(ctx context.Context, source Source, names []string, workers int) ([]int, error) {
+	if err := Bind(ctx, source, workers); err != nil {
+		return nil, err
+	}
 	schema, complete := source.Schema(), !source.Schema().MayGrow()
 	columns := make([]int, len(names))
 	for i, name := range names {
@@ -167,6 +170,9 @@ func addFoundColumns(schema *Schema, outcomes []*Outcome) error {
 		known[name] = true
 	}
 	for _, column := range found {
+		if schema.Binding != nil && schema.isDerived(column.Name) {
+			return derivedTwice(column.Name)
+		}
 		if !known[column.Name] {
 			known[column.Name] = true
 			schema.Columns = append(schema.Columns, column.Name)

@@ -26,21 +26,27 @@ type Feed struct {
 	batcher  batcher
 	profiler *profiler // nil unless types are inferred from text
 	records  recordChunk
+	deriver  *deriver // nil unless the source has expressions
+	skipper  *Skipper
+	// badPassing counts the bad rows that had passed the filter.
+	badPassing int64
 }
 
 // FeedOf returns the inside of a sink.
 func FeedOf(sink *Sink) *Feed { return &sink.feed }
 
 func newSink(run *fold, state State) *Sink {
-	sink := &Sink{Feed{fold: run, schema: run.source.Schema(), state: state}}
+	schema := run.source.Schema()
+	sink := &Sink{Feed{fold: run, schema: schema.Input(), state: state, skipper: NewSkipper(schema.Rules)}}
 	f := FeedOf(sink)
-	f.batcher.init(f)
-	f.profiler = newProfiler(f.schema, &run.query)
+	f.deriver = newDeriver(f, schema)
+	f.batcher.init(f, schema)
+	f.profiler = newProfiler(schema, &run.query)
 	return sink
 }
 
 func (f *Feed) outcome() *Outcome {
-	outcome := &Outcome{Report: f.report, Columns: f.found, FirstBad: f.firstBad}
+	outcome := &Outcome{Report: f.report, Columns: f.found, FirstBad: f.firstBad, BadPassing: f.badPassing}
 	for _, column := range f.batcher.numbers {
 		outcome.Evidence = append(outcome.Evidence, column.evidence)
 		outcome.AreIntegers = append(outcome.AreIntegers, column.mayBeIntegers)
@@ -51,22 +57,11 @@ func (f *Feed) outcome() *Outcome {
 	return outcome
 }
 
-// Schema returns that of the whole source.
+// Schema returns that of the whole source, as its format delivers it; see [Schema.Input].
 func (f *Feed) Schema() *Schema { return f.schema }
 
 // Query returns the fold's query.
 func (f *Feed) Query() *Query { return &f.fold.query }
-
-// Columns lists the columns that the fold asks chunks for, in order.
-func (f *Feed) Columns() []int {
-	q := f.Query()
-	columns := slices.Concat(q.Text, q.Numbers, q.Typed, q.Key)
-	for _, c := range q.checks {
-		columns = append(columns, c.column)
-	}
-	slices.Sort(columns)
-	return slices.Compact(columns)
-}
 
 // Infers reports whether the fold looks at every cell, to infer types.
 func (f *Feed) Infers() bool { return f.profiler != nil }
@@ -192,7 +187,10 @@ func (f *Feed) Emit(frame *Frame) error {
 		}
 		f.report.Rows += batch.NumRows()
 		if f.profiler != nil {
-			f.profiler.observe(&batch.rows)
+			f.profiler.observe(&f.batcher.wellFormed)
+		}
+		if f.deriver != nil && batch.NumRows() == 0 {
+			continue
 		}
 		if err := f.state.Add(batch); err != nil {
 			return err

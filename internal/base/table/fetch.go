@@ -78,6 +78,7 @@ type fetchWorker struct {
 	positions []int64
 	texts     [][]byte
 
+	frame      Frame
 	rows       []int
 	text, kept []byte
 }
@@ -94,7 +95,12 @@ func (w *fetchWorker) fetchSplit(ctx context.Context, split int, indexes []int) 
 	}
 	w.feed.split = w.source.Split(split)
 	return w.fetcher.Fetch(w.feed.split, w.splits[split].memo, w.rows, func(chunk Chunk, row int) {
-		w.text = appendKept(w.text[:0], w.feed.schema, chunk, row)
+		w.frame.Chunk = chunk
+		if w.feed.deriver != nil {
+			w.feed.batcher.batch.rows = selection{frame: &w.frame, from: row, count: 1}
+			w.feed.deriver.start(w.feed.batcher.batch.rows)
+		}
+		w.text = appendKept(w.text[:0], w.feed.schema, &w.frame, row)
 		if len(w.text) > cap(w.kept) {
 			w.kept = make([]byte, 0, max(len(w.text), 64<<10))
 		}

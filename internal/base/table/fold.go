@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"sync"
@@ -13,8 +14,10 @@ import (
 // merge. Of several faults in the input it reports the first, however many workers there are.
 //
 // If the rest of a column proves that values such as 1,234 were first read the wrong way,
-// Fold starts again with new states. That cannot happen when q.Conventions is given.
+// Fold starts again with new states. That cannot happen when q.Conventions is given. It also starts
+// again if an expression has taken a column for the wrong type; see [Binding].
 func Fold[S State](ctx context.Context, source Source, q Query, newState func() S) ([]S, *Report, error) {
+	_, q.isOrdered = any(*new(S)).(OrderedState)
 	return FoldBy(ctx, source, q, func(q Query) ([]S, []*Outcome, error) { return foldHere(ctx, source, q, newState) })
 }
 
@@ -23,8 +26,18 @@ func FoldBy[S any](ctx context.Context, source Source, q Query, run func(Query) 
 	if err := q.findChecks(ctx, source); err != nil {
 		return nil, nil, err
 	}
+	// What such a fold has passed on cannot be taken back, so it takes no guess.
+	if binding := source.Schema().Binding; binding != nil && binding.IsGuess && (q.Reject != nil || q.isOrdered || q.Conventions != nil) {
+		if _, err := settleInputs(ctx, source, q.Workers); err != nil {
+			return nil, nil, err
+		}
+	}
 	states, outcomes, err := run(q)
-	if err != nil {
+	hasOtherTypes, reviewErr := reviewInputs(ctx, source, q, outcomes, err)
+	if hasOtherTypes && reviewErr == nil {
+		return FoldBy(ctx, source, q, run)
+	}
+	if err := cmp.Or(reviewErr, err); err != nil {
 		return nil, nil, err
 	}
 	report := &Report{}

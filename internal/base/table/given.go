@@ -18,6 +18,9 @@ type check struct {
 
 // findChecks looks up the columns whose types are given, and fills in the query's defaults.
 func (q *Query) findChecks(ctx context.Context, source Source) error {
+	if err := Bind(ctx, source, q.Workers); err != nil {
+		return err
+	}
 	schema := source.Schema()
 	if q.Types == nil {
 		q.Types = schema.Types

@@ -28,6 +28,9 @@ func FindInAll(ctx context.Context, source Source, names []string, workers int) 
 		if err := joined.Require(source.Schema().Columns[column]); err != nil {
 			return nil, err
 		}
+		if err := requireInputs(joined, source.Schema(), column); err != nil {
+			return nil, err
+		}
 	}
 	return columns, err
 }

@@ -34,6 +34,7 @@ type numberColumn struct {
 	file, fileStart int
 	// isStrataText says that no convention applies.
 	isStrataText bool
+	isDerived    bool
 	// mayBeIntegers is true, in a fold that infers types, until a value is no plain int64.
 	mayBeIntegers bool
 
@@ -54,6 +55,9 @@ func newNumberColumn(schema *Schema, query *Query, i int, name string) *numberCo
 		c.mark, c.strict, c.known = '.', false, number.Known{Mark: true, Open: true}
 		c.isStrataText = true
 	}
+	if c.isDerived = schema.isDerived(name); c.isDerived {
+		c.rules, c.missingNumbers = Rules{}, nil
+	}
 	return c
 }
 
@@ -64,10 +68,7 @@ func (c *numberColumn) read(rows *selection, scratch []Span, drop func(row int, 
 		drop(rows.frameRow(i), why)
 	}
 	values := c.values[:rows.count]
-	allFinite, isStored := true, false
-	if stored, ok := rows.frame.Chunk.(NumberChunk); ok {
-		allFinite, isStored = stored.Numbers(c.column, rows.from, values)
-	}
+	allFinite, isStored := rows.frame.storedNumbers(c.column, rows.from, values)
 	if isStored {
 		values, c.anyMissing = keep(values, rows.kept), !allFinite
 	} else {
@@ -82,13 +83,20 @@ func (c *numberColumn) read(rows *selection, scratch []Span, drop func(row int, 
 	}
 	for i := 0; isStored && !allFinite && i < len(values); i++ {
 		if math.IsInf(values[i], 0) {
-			reject(i, encode.Float(nil, values[i], 64), notANumber)
+			reject(i, encode.Float(nil, values[i], 64), c.whyInfinite())
 		}
 	}
 	return values
 }
 
 var notANumber = flaw{"is not a number", fault.Missing}
+
+func (c *numberColumn) whyInfinite() flaw {
+	if c.isDerived {
+		return flaw{"is not a number; a division by zero gives that", fault.Expression}
+	}
+	return notANumber
+}
 
 func (c *numberColumn) parseAll(rows *selection, scratch []Span, reject func(i int, text []byte, why flaw)) []float64 {
 	data, spans, _ := rows.fields(c.column, scratch)

@@ -9,6 +9,7 @@ import (
 
 	"example.com/strata/internal/base/fault"
 	"example.com/strata/internal/base/value"
+	"example.com/strata/rows/expr"
 )
 
 // Rules say what values and rows are acceptable.
@@ -19,6 +20,10 @@ type Rules struct {
 	Missing []string `json:"missing,omitempty"`
 	// Types decides the types of some columns, by name. A row with another value there is bad.
 	Types map[string]value.Type `json:"types,omitempty"`
+	// Filter is a condition in the SQL of package expr. Only the rows for which it is true count.
+	Filter string `json:"filter,omitempty"`
+	// Derive adds columns, which the filter may use too.
+	Derive []expr.Derivation `json:"derive,omitempty"`
 	// SkipBad leaves bad rows out instead of failing at the first.
 	SkipBad bool `json:"skip_bad,omitempty"`
 	// MaxBadShare is the largest share of the rows that SkipBad may leave out. Zero means half.

@@ -22,14 +22,14 @@ func (s *Schema) IsSparse() bool {
 
 // AppendKept is like [Batch.AppendRow], but packs the rows of a schema that [Schema.IsSparse].
 func (b *Batch) AppendKept(dst []byte, row int) []byte {
-	return appendKept(dst, b.batcher.feed.schema, b.rows.frame.Chunk, b.rows.frameRow(row))
+	return appendKept(dst, b.batcher.feed.schema, b.rows.frame, b.rows.frameRow(row))
 }
 
-func appendKept(dst []byte, schema *Schema, chunk Chunk, row int) []byte {
+func appendKept(dst []byte, schema *Schema, frame *Frame, row int) []byte {
 	if schema.IsSparse() {
-		return chunk.(SparseChunk).AppendPacked(dst, row)
+		return frame.appendPacked(dst, row)
 	}
-	return chunk.AppendRow(dst, row)
+	return frame.AppendRow(dst, row)
 }
 
 // AppendCell adds a cell to a packed row.

@@ -13,6 +13,7 @@ import (
 type profiler struct {
 	rules  infer.Rules
 	query  *Query
+	schema *Schema
 	names  []string
 	byName map[string]*columnProfile
 	// columns follows the schema or, for sparse chunks, their paths. It has nil for those not wanted.
@@ -36,11 +37,12 @@ func inferenceRules(schema *Schema) infer.Rules {
 }
 
 func newProfiler(schema *Schema, query *Query) *profiler {
-	if query.Infer == nil || schema.Types != nil {
+	isGuess := schema.Binding != nil && schema.Binding.IsGuess
+	if query.Infer == nil && !isGuess || schema.Types != nil {
 		return nil
 	}
 	return &profiler{
-		rules: inferenceRules(schema), query: query, names: schema.Names(),
+		rules: inferenceRules(schema), query: query, schema: schema, names: schema.Names(),
 		byName: map[string]*columnProfile{}, spans: make([]Span, BatchRows),
 	}
 }
@@ -55,7 +57,8 @@ func (p *profiler) extend(names []string) {
 // profileOf returns nil for a column whose type is not wanted.
 func (p *profiler) profileOf(name string, column int) *columnProfile {
 	isKnown := slices.ContainsFunc(p.query.Numbers, func(i int) bool { return p.names[i] == name && p.query.isOnlyNumbers(i) })
-	if p.byName[name] == nil && p.query.Infer(name) && !isKnown {
+	isAsked := p.query.Infer != nil && p.query.Infer(name) && !isKnown && !p.schema.isDerived(name)
+	if p.byName[name] == nil && (isAsked || p.schema.isGuessed(name)) {
 		p.byName[name] = &columnProfile{column: column}
 	}
 	return p.byName[name]

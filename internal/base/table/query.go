@@ -45,6 +45,8 @@ type Query struct {
 	checks []check
 	// isSecondLook marks a fold about one column's type, whose bad rows are not left out of the job.
 	isSecondLook bool
+	// isOrdered marks a fold into [OrderedState]s.
+	isOrdered bool
 }
 
 // AllColumns is the [Query.Infer] that asks for every type.
@@ -67,6 +69,8 @@ type Report struct {
 	Rows  int64 `json:"rows"`
 	Blank int64 `json:"blank_rows,omitempty"`
 	Bad   int64 `json:"bad_rows,omitempty"`
+	// Excluded counts the rows that do not pass the filter, but for those of files that it leaves unopened.
+	Excluded int64 `json:"excluded_rows,omitempty"`
 	// BadLines is above Bad if bad rows span lines, as when a stray quote swallows the rows after it.
 	BadLines int64 `json:"bad_lines,omitempty"`
 	// Headers counts the rows that repeat the header, and are left out.
@@ -84,6 +88,7 @@ type Report struct {
 // Add counts in the report of other rows.
 func (r *Report) Add(other *Report) {
 	r.Rows += other.Rows
+	r.Excluded += other.Excluded
 	r.Blank += other.Blank
 	r.Headers += other.Headers
 	r.Bad += other.Bad

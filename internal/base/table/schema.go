@@ -38,6 +38,10 @@ type Schema struct {
 	Quoting Quoting     `json:"quoting,omitzero"`
 	Hint    DecimalHint `json:"decimal_hint"`
 	Rules   Rules       `json:"rules"`
+	// Derived has the types of the columns that expressions have made, by name. Their text is Strata's own.
+	Derived map[string]value.Type `json:"derived,omitempty"`
+	// Binding is nil until [Bind] has appended the columns of the rules.
+	Binding *Binding `json:"binding,omitempty"`
 }
 
 // A ColumnType is a column's type, and what it takes to read its text as that.
@@ -95,5 +99,8 @@ func ArrowSchema(names []string, types []ColumnType) *arrow.Schema {
 
 // declaresNumber reports that a column's text is Strata's own, to which no convention applies.
 func (s *Schema) declaresNumber(column int) bool {
+	if derived, ok := s.Derived[s.Columns[column]]; ok {
+		return derived.IsNumber()
+	}
 	return s.Declared && s.Types[column].IsNumber() && s.Types[column].Mark == ""
 }

@@ -26,8 +26,10 @@ type Outcome struct {
 	AreIntegers []bool
 
 	FirstBad *BadPlace
-	Columns  []FoundColumn
-	Profiles map[string]*infer.Profile
+	// BadPassing counts the bad rows that had passed the filter.
+	BadPassing int64
+	Columns    []FoundColumn
+	Profiles   map[string]*infer.Profile
 	// Guess is the offset at which the first row was taken to start, or -1 if that was certain.
 	Guess int64
 	End   Cursor

@@ -49,7 +49,7 @@ func newTypedColumn(schema *Schema, column int, name string, kind ColumnType) *t
 
 // read returns a new array, unless it calls drop, with the frame's number, for a row that does not fit.
 func (c *typedColumn) read(rows *selection, scratch []Span, drop func(row int, why flaw)) arrow.Array {
-	if arrays, ok := rows.frame.Chunk.(*ArrayChunk); ok && c.missingNumbers == nil {
+	if arrays, ok := rows.frame.Chunk.(*ArrayChunk); ok && c.missingNumbers == nil && rows.frame.deriver.derived(c.column) == nil {
 		if values := c.take(arrays, rows); values != nil {
 			return values
 		}
@@ -147,9 +147,9 @@ func (c *typedColumn) addPlainNumbers(data []byte, spans []Span) bool {
 	return true
 }
 
-// isMissing takes NaN as a value only where Strata wrote it for a declared float.
+// isMissing takes NaN as a value only where Strata wrote it for a declared or derived float.
 func (c *typedColumn) isMissing(text []byte) bool {
-	if c.Kind == value.Float && c.declared && c.Mark == "" && string(text) == "NaN" {
+	if c.Kind == value.Float && (c.declared || c.Exact) && c.Mark == "" && string(text) == "NaN" {
 		return false
 	}
 	return c.rules.IsMissing(text)

@@ -21,21 +21,22 @@ func settleTypes(ctx context.Context, source Source, q Query, report *Report, ou
 		return nil, err
 	}
 	t := &typer{source: source, query: q, report: report}
+	// Types are those of the whole input, unless only the filter can tell which rows are bad.
+	if schema.Binding != nil && report.Bad == 0 {
+		t.source = withoutExpressions(source)
+	}
 	types := make([]ColumnType, len(schema.Columns))
 	for column, name := range schema.Names() {
 		if !q.Infer(name) {
 			continue
 		}
-		var profile infer.Profile
-		for _, outcome := range outcomes {
-			if seen := outcome.Profiles[name]; seen != nil {
-				profile.Merge(seen)
-			}
-		}
+		profile := mergeProfiles(outcomes, name)
 		decided := slices.IndexFunc(given, func(c check) bool { return c.column == column })
 		switch {
 		case decided >= 0:
-			types[column], err = t.given(ctx, given[decided], &profile)
+			types[column], err = t.given(ctx, given[decided], profile)
+		case schema.isDerived(name):
+			types[column] = ColumnType{Type: schema.Derived[name], Exact: true}
 		case schema.Types != nil:
 			types[column] = schema.Types[column]
 		case !q.isOnlyNumbers(column):
@@ -107,11 +108,9 @@ func (t *typer) inferred(ctx context.Context, column int, verdict infer.Verdict)
 	if isFloat {
 		kind.Mark = string(presumedMark(schema))
 	}
-	hasParts := t.source.SplitCount() > 0 && t.source.Split(t.source.SplitCount()-1).Part > 0
-	isOpen := verdict.OpenMark || verdict.MayGroup && hasParts
 	// Even floats as programs print them can be one value, as -0.0 and 0.0 are, and a key must keep those apart.
 	isKey := slices.Contains(t.query.Key, column)
-	if verdict.Loose || isFloat && isKey || isOpen && schema.Rules.Decimal == "" && !schema.Hint.Point {
+	if verdict.Loose || isFloat && isKey || isMarkOpen(t.source, verdict) {
 		if err := t.lookAgain(ctx, column, &kind); err != nil {
 			return kind, err
 		}
@@ -131,6 +130,13 @@ func (t *typer) inferred(ctx context.Context, column int, verdict infer.Verdict)
 		return text, nil
 	}
 	return kind, nil
+}
+
+// isMarkOpen reports that a column's cells, or those of one of its files, may have the other decimal mark.
+func isMarkOpen(source Source, verdict infer.Verdict) bool {
+	hasParts := source.SplitCount() > 0 && source.Split(source.SplitCount()-1).Part > 0
+	isOpen := verdict.OpenMark || verdict.MayGroup && hasParts
+	return isOpen && source.Schema().Rules.Decimal == "" && !source.Schema().Hint.Point
 }
 
 // lookAgain reads a column that is not written one way throughout, to settle its decimal mark
@@ -165,6 +171,9 @@ func (t *typer) lookAgain(ctx context.Context, column int, kind *ColumnType) err
 // Types returns the types of the columns that q.Infer asks for. It reads the source only if it
 // has to.
 func Types(ctx context.Context, source Source, q Query) ([]ColumnType, error) {
+	if err := Bind(ctx, source, q.Workers); err != nil {
+		return nil, err
+	}
 	if source.Schema().Types != nil {
 		return settleTypes(ctx, source, q, &Report{}, nil)
 	}

@@ -65,7 +65,7 @@ func DecimalFloat(digits decimal128.Num, scale int) float64 {
 		return float64(small) / math.Pow10(scale)
 	}
 	var scratch [48]byte
-	x, _ := strconv.ParseFloat(string(AppendDecimal(scratch[:0], digits, scale)), 64) // It is well formed.
+	x, _ := strconv.ParseFloat(string(AppendDecimal128(scratch[:0], digits, scale)), 64) // It is well formed.
 	return x
 }
 

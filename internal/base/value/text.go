@@ -74,21 +74,21 @@ func appendValue(dst []byte, t *Type, values arrow.Array, i int) []byte {
 	case *array.Float16:
 		return encode.Float(dst, halfFloat(typed.Value(i)), 32)
 	case *array.Decimal128:
-		return AppendDecimal(dst, typed.Value(i), int(typed.DataType().(arrow.DecimalType).GetScale()))
+		return AppendDecimal128(dst, typed.Value(i), int(typed.DataType().(arrow.DecimalType).GetScale()))
 	case *array.Decimal256:
 		return placePoint(typed.Value(i).BigInt().Append(dst, 10), len(dst), int(typed.DataType().(arrow.DecimalType).GetScale()))
 	case *array.Date32:
-		return AppendDate(dst, int64(typed.Value(i)))
+		return appendDate(dst, int64(typed.Value(i)))
 	case *array.Date64:
 		days, _ := FloorDivide(int64(typed.Value(i)), 1000*secondsPerDay)
-		return AppendDate(dst, days)
+		return appendDate(dst, days)
 	case *array.Time32:
 		return appendClock(dst, int64(typed.Value(i)), scaleOf(typed.DataType()), t.Scale)
 	case *array.Time64:
 		return appendClock(dst, int64(typed.Value(i)), scaleOf(typed.DataType()), t.Scale)
 	case *array.Timestamp:
 		kind := typed.DataType().(*arrow.TimestampType)
-		return AppendTimestamp(dst, int64(typed.Value(i)), scaleOf(kind), kind.TimeZone != "")
+		return appendTimestamp(dst, int64(typed.Value(i)), scaleOf(kind), kind.TimeZone != "")
 	case *array.Duration:
 		return appendDuration(dst, int64(typed.Value(i)), scaleOf(typed.DataType()), t.Scale)
 	case *array.MonthInterval:
@@ -124,8 +124,8 @@ func halfFloat(half float16.Num) float64 {
 
 const intervalLayout = "%d months %d days %d ns"
 
-// AppendDecimal appends the text of digits / 10^scale.
-func AppendDecimal(dst []byte, digits decimal128.Num, scale int) []byte {
+// AppendDecimal128 appends the text of digits / 10^scale.
+func AppendDecimal128(dst []byte, digits decimal128.Num, scale int) []byte {
 	if small := int64(digits.LowBits()); digits.HighBits() == small>>63 {
 		return placePoint(strconv.AppendInt(dst, small, 10), len(dst), scale)
 	}

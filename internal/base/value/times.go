@@ -22,13 +22,11 @@ func FloorDivide(a, b int64) (quotient, remainder int64) {
 	return quotient, remainder
 }
 
-// AppendDate appends the text of the day that is so many after 1 January 1970.
-func AppendDate(dst []byte, days int64) []byte {
+func appendDate(dst []byte, days int64) []byte {
 	return time.Unix(days*secondsPerDay, 0).UTC().AppendFormat(dst, time.DateOnly)
 }
 
-// AppendTimestamp appends the text of a timestamp with that scale.
-func AppendTimestamp(dst []byte, ticks int64, scale int, zoned bool) []byte {
+func appendTimestamp(dst []byte, ticks int64, scale int, zoned bool) []byte {
 	seconds, fraction := FloorDivide(ticks, powersOfTen[scale])
 	dst = time.Unix(seconds, fraction*powersOfTen[Nanos-scale]).UTC().AppendFormat(dst, time.RFC3339Nano)
 	if zoned {
