@@ -27,7 +27,7 @@ type (
 	// A LineRange is the lines from First to Last, counted from 1.
 	LineRange = table.LineRange
 	// Rules say what is acceptable: the Decimal mark, more Missing markers, the Types of columns by
-	// name, whether to SkipBad rows, and the limits MaxBadShare, MaxRowBytes, MaxColumns and MaxDepth.
+	// name, a Filter, columns to Derive, whether to SkipBad rows, and the limits MaxBadShare, MaxRowBytes, MaxColumns and MaxDepth.
 	Rules = table.Rules
 )
 

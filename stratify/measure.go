@@ -70,6 +70,8 @@ func measure(ctx context.Context, source rows.Source, spec Spec, run Run, newObs
 		return nil, err
 	case report.Rows == 0 && report.Bad > 0:
 		return nil, fmt.Errorf("%w but %d bad ones", rows.ErrNoRows, report.Bad)
+	case report.Rows == 0 && source.Schema().Rules.Filter != "":
+		return nil, fmt.Errorf("%w that pass the filter", rows.ErrNoRows)
 	case report.Rows == 0:
 		return nil, rows.ErrNoRows
 	}

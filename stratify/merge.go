@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"example.com/strata/internal/base/keys"
+	"example.com/strata/internal/base/table"
 	"example.com/strata/stats"
 	"example.com/strata/stratify/internal/bands"
 )
@@ -71,6 +72,10 @@ func (s *Statistics) checkMerge(other *Statistics) error {
 		return errors.New("the statistics have other weights of groups")
 	case !slices.Equal(s.Schema.Columns, other.Schema.Columns) || s.Schema.Declared != other.Schema.Declared:
 		return errors.New("the statistics are of inputs with other columns")
+	case !s.Schema.SameExpressions(&other.Schema):
+		return table.ErrOtherExpressions
+	case !s.Schema.SameInputs(&other.Schema):
+		return errors.New("the expressions have read a column as different types; give it one")
 	case !slices.Equal(s.Report.Conventions, other.Report.Conventions):
 		return errors.New("the statistics are of inputs with other decimal marks or currencies")
 	}

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 
+	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
 )
 
@@ -44,6 +45,9 @@ func (s *Statistics) checkReplay(report *rows.Report, err error) error {
 // stratum of each row. The batches have the aggregates as their numbers, and the query's Text and
 // Typed. It fails with [rows.ErrChanged] unless the rows are the same.
 func (s *Statistics) Replay(ctx context.Context, source rows.Source, more rows.Query, newState func(strataOf func(*rows.Batch) ([]int32, error)) rows.State) error {
+	if err := table.Repeat(ctx, source, &s.Schema, more.Workers); err != nil {
+		return err
+	}
 	query, err := s.replayQuery(source, Run{Workers: more.Workers, Progress: more.Progress})
 	if err != nil {
 		return err
@@ -88,6 +92,9 @@ func isSameInFormat1(stored, now Stratum) bool {
 
 // checkColumns refuses a source whose rows would not fit the sample's header.
 func (s *Statistics) checkColumns(ctx context.Context, source rows.Source, run Run) error {
+	if err := table.Repeat(ctx, source, &s.Schema, run.Workers); err != nil {
+		return err
+	}
 	schema := source.Schema()
 	if schema.MayGrow() && len(schema.Columns) < len(s.Schema.Columns) {
 		if _, err := rows.Scan(ctx, source, rows.Query{Workers: run.Workers}); err != nil {

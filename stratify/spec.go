@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/strata/internal/base/table"
+	"example.com/strata/internal/base/value"
 	"example.com/strata/rows"
 )
 
@@ -173,6 +174,11 @@ func isWeight(x float64) bool { return x >= 0 && x < 1e19 }
 
 func (s *Spec) checkAggregateTypes(schema *rows.Schema) error {
 	names := schema.Names()
+	for _, aggregate := range s.Aggregates {
+		if derived, ok := schema.Derived[aggregate.Column]; ok && !derived.IsNumber() && derived.Kind != value.Text {
+			return fmt.Errorf("the column %q is averaged, but is derived as %s; CAST or CASE can make a number of it", aggregate.Column, derived)
+		}
+	}
 	for name, given := range schema.Rules.Types {
 		column, err := schema.Find(name)
 		isAggregate := err == nil && slices.ContainsFunc(s.Aggregates, func(a Aggregate) bool { return a.Column == names[column] })

@@ -206,7 +206,8 @@ func sameMeaning(a, b *rows.Schema) bool {
 		return false
 	}
 	sameNumbers := a.Rules.Decimal == b.Rules.Decimal && slices.Equal(a.Rules.Missing, b.Rules.Missing)
-	return sameNumbers && maps.EqualFunc(a.Rules.Types, b.Rules.Types, rows.Type.Equal)
+	sameDerived := a.Declared || maps.EqualFunc(a.Derived, b.Derived, rows.Type.Equal)
+	return sameNumbers && sameDerived && maps.EqualFunc(a.Rules.Types, b.Rules.Types, rows.Type.Equal)
 }
 
 func sameType(a, b table.ColumnType) bool { return a.Equal(b.Type) }

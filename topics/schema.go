@@ -13,7 +13,11 @@ import (
 // messageSchema returns the schema of a load's messages. It fixes the source's columns and their
 // order, on which the text of every row depends.
 func (c *Client) messageSchema(ctx context.Context, topic string, source rows.Source, options LoadOptions) (*rows.Schema, error) {
-	if source.Schema().MayGrow() {
+	// A scan also settles the types of derived columns.
+	if err := table.Bind(ctx, source, options.Workers); err != nil {
+		return nil, err
+	}
+	if binding := source.Schema().Binding; source.Schema().MayGrow() || binding != nil && binding.IsGuess {
 		if _, err := rows.Scan(ctx, source, rows.Query{Workers: options.Workers}); err != nil {
 			return nil, err
 		}
@@ -27,12 +31,12 @@ func (c *Client) messageSchema(ctx context.Context, topic string, source rows.So
 		}
 		if len(j.live) > 0 && j.live[0].Kind == Rows {
 			keepsTypes = j.live[0].Schema.Declared
-			if files, ok := source.(*rows.Files); ok {
+			if files, ok := source.(*rows.Files); ok && (files.Schema().MayGrow() || files.Schema().EndsInDerived(j.live[0].Schema.Columns)) {
 				files.Arrange(j.live[0].Schema.Columns) // Other columns are refused later.
 			}
 		}
 	}
-	schema := *source.Schema()
+	schema := *source.Schema().Plain()
 	schema.Format, schema.Delimiter, schema.Rules.SkipBad = table.CSV, ",", false
 	schema.Quoting = table.Quoting{}
 	if !keepsTypes {

@@ -75,6 +75,8 @@ func (v *view) describe(ctx context.Context, options rows.Options) (*rows.Schema
 		SkipBad:     options.SkipBad,
 		MaxBadShare: options.MaxBadShare,
 		Types:       types,
+		Filter:      options.Filter,
+		Derive:      options.Derive,
 		Decimal:     cmp.Or(options.Decimal, schema.Rules.Decimal),
 		Missing:     slices.Concat(schema.Rules.Missing, options.Missing),
 		MaxRowBytes: cmp.Or(options.MaxRowBytes, schema.Rules.MaxRowBytes),
@@ -177,7 +179,7 @@ func (s *Source) Describe(place rows.Place) string {
 // Check implements [rows.Source]. It refuses a load that is not whole and, on a second reading,
 // any difference from the first.
 func (s *Source) Check(report *rows.Report) error {
-	count := func(r *rows.Report) int64 { return r.Rows + r.Blank + r.Headers + r.Bad }
+	count := func(r *rows.Report) int64 { return r.Rows + r.Excluded + r.Blank + r.Headers + r.Bad }
 	switch {
 	case s.earlier == nil || report.Fingerprint == s.earlier.Fingerprint:
 		return s.view.checkLoads(report.Origins)

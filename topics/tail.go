@@ -187,9 +187,13 @@ func (v *view) continueSchema(ctx context.Context, schema *rows.Schema, options 
 			return nil, err
 		}
 	}
+	if !schema.SameExpressions(&rows.Schema{Rules: options.Rules}) {
+		return nil, fmt.Errorf("topic %q: %w", v.Topic, table.ErrOtherExpressions)
+	}
 	for _, load := range v.journal.live {
 		if schema.Declared && load.Schema != nil {
-			schema.Types, _ = widenTypes(schema.Types, load.Schema.Types) // Appending has checked them.
+			wide, _ := widenTypes(schema.Input().Types, load.Schema.Types) // Appending has checked them.
+			schema.Types = slices.Concat(wide, schema.Types[len(wide):])
 		}
 	}
 	schema.Rules.SkipBad = options.SkipBad

@@ -18,9 +18,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"example.com/strata/internal/cli/cure"
 	"example.com/strata/internal/output"
-	"example.com/strata/internal/ui/term"
 )
 
 // Version is set when a release is linked. Otherwise the module's version stands in.
@@ -92,7 +90,7 @@ func Run(ctx context.Context, command *cli.Command, args []string, stdout, stder
 	if err == nil || errors.Is(err, syscall.EPIPE) && errors.As(err, new(*os.PathError)) {
 		return Done
 	}
-	fmt.Fprintf(stderr, "%s: %s\n", name, term.Printable(cure.Explain(err)))
+	fmt.Fprintf(stderr, "%s: %s\n", name, explain(err))
 	if errors.As(err, new(usageError)) || errors.As(err, new(cli.ExitCoder)) {
 		fmt.Fprintf(stderr, "For the flags and examples, run: %s -help\n", name)
 		return WrongUsage

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/strata/internal/base/table"
 	"example.com/strata/internal/ui/term"
 	"example.com/strata/rows"
 	"example.com/strata/rows/files"
@@ -45,7 +46,7 @@ func (j *Job) OpenFiles(paths []string, options rows.Options) (*rows.Files, erro
 	}
 	j.Defer(opened.Close)
 	j.noteGaps(opened.Gaps())
-	return opened, nil
+	return opened, table.Bind(j.Ctx(), opened, j.Workers())
 }
 
 func (j *Job) noteGaps(gaps []files.Gap) {

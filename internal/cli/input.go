@@ -12,8 +12,10 @@ import (
 	"example.com/strata/rows"
 )
 
-// RowFlags say how rows are read, from files or topics.
-func RowFlags() []cli.Flag {
+// RowFlags say how rows are read, from files or topics, and include [ExpressionFlags].
+func RowFlags() []cli.Flag { return append(valueFlags(), ExpressionFlags()...) }
+
+func valueFlags() []cli.Flag {
 	const category = InputCategory
 	return []cli.Flag{
 		&cli.StringSliceFlag{Name: "all-attributes", Category: category, Usage: "the `NAMES` of all columns, for input without a header"},
@@ -33,10 +35,10 @@ func RowFlags() []cli.Flag {
 	}
 }
 
-// FileFormFlags say how files are written, beside [RowFlags].
+// FileFormFlags say how files and their values are written.
 func FileFormFlags() []cli.Flag {
 	const category = InputCategory
-	return append(RowFlags(),
+	return append(valueFlags(),
 		&cli.StringFlag{Name: "header-exists", Category: category, Value: "1", Usage: "`1` if the first row names the columns, 0 if it is data"},
 		&cli.IntFlag{Name: "skip-rows", Category: category, Usage: "skip `N` lines above the header", DefaultText: "detected"},
 		&cli.IntFlag{Name: "skip-footer", Category: category, Usage: "skip the last `N` lines, such as notes", DefaultText: "none"},
@@ -49,9 +51,9 @@ func FileFormFlags() []cli.Flag {
 	)
 }
 
-// FileFlags are [FileFormFlags] and -csv-path.
+// FileFlags are [FileFormFlags], [ExpressionFlags] and -csv-path.
 func FileFlags() []cli.Flag {
-	return append(FileFormFlags(), &cli.StringSliceFlag{Name: "csv-path", Usage: "the input: a `FILE`, a folder, a glob, or - for standard input"})
+	return append(slices.Concat(FileFormFlags(), ExpressionFlags()), &cli.StringSliceFlag{Name: "csv-path", Usage: "the input: a `FILE`, a folder, a glob, or - for standard input"})
 }
 
 // RowOptions reads [RowFlags] and [FileFormFlags].
@@ -61,6 +63,7 @@ func (j *Job) RowOptions() rows.Options {
 		Decimal: j.String("decimal"), Missing: j.missingMarkers(), Types: j.givenTypes(), SkipBad: j.String("bad-rows") == "skip" || j.IsSet("rejects"),
 		MaxRowBytes: j.Positive("max-row-bytes"), MaxColumns: j.Positive("max-columns"), MaxDepth: j.Positive("max-depth"),
 	}
+	options.Filter, options.Derive = j.expressions()
 	if mark, named := map[string]string{"point": ".", "dot": ".", "comma": ","}[options.Decimal]; named {
 		options.Decimal = mark
 	}

@@ -186,6 +186,9 @@ func (j *Job) Rejecter() (func(*rows.RowError) error, error) {
 // NoteRead says how many rows a fold read, and what it left out.
 func (j *Job) NoteRead(verb, what string, report *rows.Report) {
 	text := fmt.Sprintf("%s %s %s", verb, term.Plural(report.Rows, "row"), what)
+	if report.Excluded > 0 {
+		text += fmt.Sprintf("; the filter left out %s more", term.Count(report.Excluded))
+	}
 	if report.Blank > 0 {
 		text += fmt.Sprintf("; skipped %s", term.Plural(report.Blank, "blank row"))
 	}

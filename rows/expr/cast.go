@@ -178,17 +178,17 @@ func (v *Vector) appendSQL(dst []byte, row int) []byte {
 	case value.Boolean:
 		return strconv.AppendBool(dst, v.Integers[row] != 0)
 	case value.Decimal:
-		return value.AppendDecimal(dst, v.Decimals[row], v.Type.Scale)
+		return value.AppendDecimal128(dst, v.Decimals[row], v.Type.Scale)
 	case value.Float:
 		return appendSQLFloat(dst, v.Floats[row], v.Type.Bits)
 	case value.Date:
-		return value.AppendDate(dst, v.Integers[row])
+		return value.AppendTicks(dst, &v.Type, v.Integers[row])
 	case value.Timestamp:
 		start := len(dst)
-		dst = value.AppendTimestamp(dst, v.Integers[row], v.Type.Scale, false)
+		dst = value.AppendTicks(dst, &v.Type, v.Integers[row])
 		dst[start+bytes.IndexByte(dst[start:], 'T')] = ' '
 		if v.Type.Zone != "" {
-			dst = append(dst, "+00"...)
+			dst = append(bytes.TrimSuffix(dst, []byte("Z")), "+00"...)
 		}
 		return dst
 	}

@@ -15,6 +15,9 @@ type Error struct {
 	Err        error
 }
 
+// ErrorLines is the number of lines in the message of an [Error].
+const ErrorLines = 4
+
 // Error shows the place on a line of its own, with marks beneath it.
 func (e *Error) Error() string {
 	const around = 60

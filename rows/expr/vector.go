@@ -152,10 +152,8 @@ func (v *Vector) AppendCell(dst []byte, row int) []byte {
 	case value.Float:
 		// Adding zero makes one value, and so one key, of 0 and -0.
 		return encode.Float(dst, v.Floats[row]+0, v.Type.Bits)
-	case value.Date:
-		return value.AppendDate(dst, v.Integers[row])
 	case value.Timestamp:
-		return value.AppendTimestamp(dst, v.Integers[row], v.Type.Scale, v.Type.Zone != "")
+		return value.AppendTicks(dst, &v.Type, v.Integers[row])
 	}
 	return v.appendSQL(dst, row)
 }

@@ -217,6 +217,14 @@ func (s *Schema) SameExpressions(other *Schema) bool {
 	return s.Rules.Filter == other.Rules.Filter && slices.Equal(s.Rules.Derive, other.Rules.Derive)
 }
 
+// SameInputs reports whether the expressions of two schemas have read their columns as the same types.
+func (s *Schema) SameInputs(other *Schema) bool {
+	if s.Binding == nil || other.Binding == nil {
+		return s.Binding == other.Binding
+	}
+	return maps.EqualFunc(s.Binding.Inputs, other.Binding.Inputs, func(a, b ColumnType) bool { return a.Equal(b.Type) })
+}
+
 // ErrOtherExpressions says that rows are not filtered or derived as earlier ones were.
 var ErrOtherExpressions = errors.New("the filter or the derived columns differ from those of the earlier rows")
 

@@ -6,6 +6,7 @@ import (
 
 	"example.com/strata/internal/base/keys"
 	"example.com/strata/internal/base/parallel"
+	"example.com/strata/internal/base/table"
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/ui/tables"
 	"example.com/strata/internal/ui/term"
@@ -16,6 +17,9 @@ import (
 // Prepare completes a spec from the source's columns, and returns the run of a pass 1 that says
 // what it has read.
 func Prepare(job *cli.Job, source rows.Source, name string, spec *stratify.Spec) (stratify.Run, error) {
+	if err := table.Bind(job.Ctx(), source, job.Workers()); err != nil {
+		return stratify.Run{}, err
+	}
 	if err := completeSpec(job, spec, source.Schema()); err != nil {
 		return stratify.Run{}, err
 	}

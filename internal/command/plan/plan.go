@@ -48,7 +48,7 @@ func planStatistics(job *cli.Job) (statistics *stratify.Statistics, err error) {
 		_, statistics, err = measuring.MeasureFiles(job, spec)
 		return statistics, err
 	}
-	for _, flag := range measuring.Flags() {
+	for _, flag := range append(measuring.Flags(), cli.ExpressionFlags()...) {
 		if name := flag.Names()[0]; job.IsSet(name) {
 			job.Refuse("-%s needs an input file; without one, the plan is for what pass1 was given", name)
 		}
