@@ -5,11 +5,12 @@ import "math"
 // halfSamples is the number of bits in [Row.Halves].
 const halfSamples = 16
 
-// NewBalancedSample is [NewSample] for a [Balanced] draw, whose reserve had so many rows for each of the sample.
-func NewBalancedSample(populations []Population, rows []Row, reserve int) (*Sample, error) {
+// NewBalancedSample is [NewSample] for a [Balanced] draw. Reserve says how many rows a stratum's
+// reserve had for each of the sample.
+func NewBalancedSample(populations []Population, rows []Row, reserve func(stratum int) float64) (*Sample, error) {
 	s, err := NewSample(Balanced, populations, rows)
 	if err == nil {
-		s.reserve = float64(reserve)
+		s.reserve = reserve
 	}
 	return s, err
 }
@@ -18,7 +19,7 @@ func NewBalancedSample(populations []Population, rows []Row, reserve int) (*Samp
 // reserve. A tail draw of the sample itself would have the given variance.
 func (d *domain) balancedVariance(ofTail float64) float64 {
 	var ofHalves, all, ofReserve float64
-	for _, matches := range d.byStratum() {
+	for stratum, matches := range d.byStratum() {
 		// Strata are halved apart, so their squares add, and give a steadier result than their sums would.
 		var gaps [halfSamples]float64
 		for _, m := range uncertain(matches) {
@@ -28,7 +29,7 @@ func (d *domain) balancedVariance(ofTail float64) float64 {
 				gaps[half] += math.Copysign(1, float64(halves>>half&1)-0.5) * contribution
 			}
 			all += square(contribution)
-			ofReserve += square(d.influence(m.value)*m.weight) * max(1/d.reserve-1/m.weight, 0)
+			ofReserve += square(d.influence(m.value)*m.weight) * max(1/d.reserve(stratum)-1/m.weight, 0)
 		}
 		for _, gap := range gaps {
 			ofHalves += gap * gap / halfSamples

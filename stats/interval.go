@@ -41,7 +41,7 @@ func (s *Scope) Estimate(statistic Statistic, observations []Observation) Estima
 		b.origin = d.value / d.weight
 	}
 	variance := d.variance()
-	if d.reserve > 0 {
+	if d.reserve != nil {
 		balanced := d.balancedVariance(variance)
 		b.unbalanced = b.unbalancedShare(balanced, variance)
 		variance = balanced
@@ -219,14 +219,14 @@ func (b *bounder) quantile(rows int) float64 {
 	freedom := max(rows-1, 1)
 	switch b.statistic {
 	case Count:
-		if b.reserve == 0 {
+		if b.reserve == nil {
 			return Z
 		}
 		freedom = halfSamples
 	case Sum:
 		freedom = max(freedom, 2) // Much of its variance is that of the count, which needs no estimate.
 	}
-	if b.reserve > 0 {
+	if b.reserve != nil {
 		freedom = min(freedom, halfSamples)
 	}
 	table := studentQuantiles()

@@ -222,39 +222,26 @@ func (q *Quotas) Multiply(factor int) {
 	}
 }
 
-// Round returns, in the memory of quotas, each cell's quota: its expectation rounded up or down at random, such that the
-// mean is the expectation and the quotas add up to the stratum's size. It uses the ordered
-// pivotal method (Deville and Tillé, 1998), in which neighbouring cells compete for a row.
+// Round returns, in the memory of quotas, each cell's quota: its expectation rounded up or down at
+// random, such that the mean is the expectation and the quotas add up to the stratum's size.
 func (q *Quotas) Round(quotas []int64, random *rand.Rand) []int64 {
 	quotas = quotas[:0]
-	holder, held := 0, uint64(0)
 	for _, c := range q.Cells {
 		quotas = append(quotas, c.whole)
 	}
+	pivot := Pivot{Unit: q.unit}
 	for turn := range q.Cells {
-		newcomer := q.cellAtTurn(turn)
-		c := &q.Cells[newcomer]
-		switch total := held + c.part; {
-		case c.part == 0:
-		case total < q.unit:
-			if held == 0 || random.Uint64N(total) < c.part {
-				holder = newcomer
-			}
-			held = total
-		default:
-			if random.Uint64N(2*q.unit-total) < q.unit-c.part {
-				holder, newcomer = newcomer, holder
-			}
-			quotas[newcomer]++
-			held = total - q.unit
+		cell := q.CellAtTurn(turn)
+		if winner, hasWon := pivot.Enter(cell, q.Cells[cell].part, random); hasWon {
+			quotas[winner]++
 		}
 	}
 	return quotas
 }
 
-// cellAtTurn returns the cell whose turn it is. Missing values take theirs beside the mean: a row
-// without a value moves an average as little as one with the mean does.
-func (q *Quotas) cellAtTurn(turn int) int {
+// CellAtTurn returns the cell whose turn it is, in the order of the values. Missing ones take theirs
+// beside the mean: a row without a value moves an average as little as one with the mean does.
+func (q *Quotas) CellAtTurn(turn int) int {
 	switch {
 	case turn < q.missingTurn:
 		return turn

@@ -26,8 +26,8 @@ type Sample struct {
 	// others follow by band. place gives each row's index in it.
 	order, place []int32
 	strata       []stratumRows
-	// reserve is 0 unless the rows have half-samples.
-	reserve float64
+	// reserve is nil unless the rows have half-samples.
+	reserve func(stratum int) float64
 }
 
 // stratumRows says where a stratum's rows are in the sample's order.

@@ -94,7 +94,7 @@ func (q *Quotas) betweenCells(y linear) (variance float64) {
 	var held uint64
 	var holderMean, holderVariance float64
 	for turn := range q.Cells {
-		i := q.cellAtTurn(turn)
+		i := q.CellAtTurn(turn)
 		c := &q.Cells[i]
 		if c.part == 0 {
 			continue

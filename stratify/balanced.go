@@ -35,13 +35,7 @@ func (s *Statistics) planBalance(b *Budget, size int64) error {
 	if slices.Contains(names, HalvesColumn) {
 		return fmt.Errorf("the input already has a column %q, which a balanced sample adds; rename it", HalvesColumn)
 	}
-	b.Reserve = maxReserve
-	for b.Reserve > 1 {
-		if held := min(size*int64(b.Reserve), s.Report.Rows); held <= maxReserveRows && held*int64(len(names)) <= maxReserveFields {
-			break
-		}
-		b.Reserve /= 2
-	}
+	b.Reserve = s.reserveFor(size)
 	if b.Balance == nil {
 		b.Balance = s.otherColumns(defaultBalanced)
 		return nil
@@ -61,6 +55,24 @@ func (s *Statistics) planBalance(b *Budget, size int64) error {
 	}
 	b.Balance = found
 	return nil
+}
+
+// reserveFor returns how many rows a reserve can have for each of so many.
+func (s *Statistics) reserveFor(size int64) int {
+	for reserve := maxReserve; reserve > 1; reserve /= 2 {
+		held := min(size*int64(reserve), s.Report.Rows)
+		if held <= maxReserveRows && held*int64(len(s.Schema.Columns)) <= maxReserveFields {
+			return reserve
+		}
+	}
+	return 1
+}
+
+func (p *Plan) reserveOf(stratum int) float64 {
+	if p.reserves != nil {
+		return p.reserves[stratum]
+	}
+	return float64(p.Budget.Reserve)
 }
 
 // OtherColumns lists the columns that are neither a key nor an aggregate.
@@ -116,9 +128,7 @@ func (d *Design) thinReserve(ctx context.Context, reserve []Row, run Run) (*Samp
 }
 
 func (d *Design) readReserve(ctx context.Context, reserve []Row, run Run) (*thinning.Columns, error) {
-	schema := d.Statistics.SampleSchema()
-	schema.Columns = schema.Columns[:len(d.Schema.Columns)]
-	schema.Types = schema.Types[:len(d.Schema.Columns)]
+	schema := d.rowSchema()
 	source := messages.NewMemory(schema, len(reserve), (&Sample{Design: *d, Rows: reserve}).appendText)
 	query, err := d.replayQuery(source, Run{Workers: run.Workers})
 	if err != nil {
@@ -134,6 +144,9 @@ func (d *Design) readReserve(ctx context.Context, reserve []Row, run Run) (*thin
 func (d *Design) hasItsReserve() bool {
 	if d.Budget.Draw != stats.Balanced {
 		return d.Budget.Reserve == 0
+	}
+	if d.reserves != nil && (len(d.reserves) != len(d.Strata) || slices.Min(d.reserves) < 1) {
+		return false
 	}
 	return d.Budget.Reserve >= 1 && d.Budget.Reserve <= maxReserve
 }

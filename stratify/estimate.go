@@ -21,7 +21,7 @@ func (s *Sample) Estimator(first []float64) (*stats.Sample, error) {
 // EstimatorOf returns what estimates aggregates from rows that were drawn by the plan.
 func (p *Plan) EstimatorOf(drawn []stats.Row) (*stats.Sample, error) {
 	if p.Budget.Draw == stats.Balanced {
-		return stats.NewBalancedSample(p.Populations(), drawn, p.Budget.Reserve)
+		return stats.NewBalancedSample(p.Populations(), drawn, p.reserveOf)
 	}
 	return stats.NewSample(p.Budget.Draw, p.Populations(), drawn)
 }

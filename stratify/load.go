@@ -59,7 +59,7 @@ func load(data []byte) (*Design, error) {
 		return nil, fmt.Errorf("the statistics have format %d, but this release reads up to %d; upgrade Strata", stored.Format, formatVersion)
 	}
 	s := &Statistics{Spec: stored.Spec, Schema: stored.Schema, Report: stored.Report, isFormat1: stored.Format == 1}
-	design := &Design{Plan: &Plan{Statistics: s}, digest: stored.Digest}
+	design := &Design{Plan: &Plan{Statistics: s, reserves: stored.Reserves}, digest: stored.Digest}
 	if err == nil {
 		err = s.restore(&stored.Strata)
 	}
@@ -160,11 +160,7 @@ func (s *Statistics) restoreKeyValue(text *string) string {
 // checkSchema holds the stored spec and types to the stored columns.
 func (s *Statistics) checkSchema() error {
 	names := s.Schema.Names()
-	wanted := slices.Clone(s.Spec.Keys)
-	for _, aggregate := range s.Spec.Aggregates {
-		wanted = append(wanted, aggregate.Column)
-	}
-	for _, name := range wanted {
+	for _, name := range slices.Concat(s.Spec.Keys, s.Spec.aggregateNames()) {
 		if !slices.Contains(names, name) {
 			return fmt.Errorf("%q is not among its columns", name)
 		}

@@ -91,7 +91,7 @@ func measure(ctx context.Context, source rows.Source, spec Spec, run Run, newObs
 	if all[0].observer.IsActive() {
 		m.total = all[0]
 	}
-	s.Schema.Types, s.Report.Types = report.Types, nil
+	s.Schema.Types, s.Report.Types, s.Report.Forms = report.Types, nil, nil
 	admit := func(groupings, groups int64) error { return spec.checkGroups(found, groupings, groups) }
 	if err := s.computeGammas(task{ctx, run.Planning}, admit); err != nil {
 		return nil, err

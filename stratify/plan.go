@@ -63,6 +63,8 @@ type Plan struct {
 	Sizes  []int64
 
 	asked Budget
+	// reserves has each stratum's own [Budget.Reserve], if a [State] gave the rows.
+	reserves []float64
 }
 
 // Rows returns the size of the sample.
@@ -120,7 +122,7 @@ func (s *Statistics) plan(work task, b Budget) (*Plan, error) {
 	if err := s.planBalance(&b, allocate.Sum(sizes)); err != nil {
 		return nil, err
 	}
-	return &Plan{s, b, sizes, asked}, nil
+	return &Plan{Statistics: s, Budget: b, Sizes: sizes, asked: asked}, nil
 }
 
 func (s *Statistics) allocate(work task, method Method, low, high []int64, total int64) ([]int64, error) {

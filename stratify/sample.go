@@ -35,6 +35,8 @@ type Sample struct {
 	Design
 	// Rows are ordered by stratum, then by their place in the input.
 	Rows []Row
+	// Short counts the strata of which a [State] held fewer rows than the method asked for.
+	Short int
 
 	// halves has each row's [HalvesColumn], if the draw is balanced.
 	halves []uint16
@@ -61,6 +63,14 @@ func (s *Statistics) SampleSchema() *rows.Schema {
 	}
 	schema.Rules = rows.Rules{Missing: schema.Rules.Missing, MaxRowBytes: 1 << 30, MaxColumns: len(schema.Columns)}
 	return &schema
+}
+
+// rowSchema describes the texts of drawn rows, whose types must be known.
+func (s *Statistics) rowSchema() *rows.Schema {
+	schema := s.SampleSchema()
+	schema.Columns = schema.Columns[:len(s.Schema.Columns)]
+	schema.Types = schema.Types[:len(s.Schema.Columns)]
+	return schema
 }
 
 // AppendRow appends the i-th row with [SampleColumns], as CSV without a line end. Strata are

@@ -91,12 +91,8 @@ func (s Spec) resolve(ctx context.Context, source rows.Source, workers int) (Spe
 	for _, names := range groupBys {
 		s.addGroupBy(exact(names))
 	}
-	var names []string
-	for _, aggregate := range s.Aggregates {
-		names = append(names, aggregate.Column)
-	}
 	s.Aggregates = slices.Clone(s.Aggregates)
-	for i, name := range exact(names) {
+	for i, name := range exact(s.aggregateNames()) {
 		s.Aggregates[i].Column = name
 	}
 	if err != nil {

@@ -24,12 +24,13 @@ const formatVersion = 2
 type storedHead struct {
 	Format int `json:"format"`
 	Spec
-	Schema rows.Schema `json:"schema"`
-	Report rows.Report `json:"input"`
-	Gamma  float64     `json:"gamma"`
-	Budget *Budget     `json:"budget,omitempty"`
-	Seed   *uint64     `json:"seed,omitempty,string"`
-	Digest string      `json:"digest,omitempty"`
+	Schema   rows.Schema `json:"schema"`
+	Report   rows.Report `json:"input"`
+	Gamma    float64     `json:"gamma"`
+	Budget   *Budget     `json:"budget,omitempty"`
+	Seed     *uint64     `json:"seed,omitempty,string"`
+	Digest   string      `json:"digest,omitempty"`
+	Reserves []float64   `json:"reserves,omitempty"`
 }
 
 // Save writes the statistics as JSON, for [LoadStatistics].
@@ -37,7 +38,7 @@ func (s *Statistics) Save(w io.Writer) error { return s.save(w, storedHead{}, ni
 
 // Save writes the design as JSON, for [LoadDesign].
 func (d *Design) Save(w io.Writer) error {
-	return d.save(w, storedHead{Budget: &d.Budget, Seed: &d.Seed, Digest: d.digest}, d.Sizes)
+	return d.save(w, storedHead{Budget: &d.Budget, Seed: &d.Seed, Digest: d.digest, Reserves: d.reserves}, d.Sizes)
 }
 
 func (s *Statistics) save(w io.Writer, head storedHead, sizes []int64) error {

@@ -23,6 +23,8 @@ type tally struct {
 	bands     []bands.Counter
 	bandLimit int
 	observer  *shortlist.List // nil unless the draw is known, and small enough
+	// ids has the strata of the last batch, unless there is a router.
+	ids []int32
 
 	// pool takes the worker's strata once they are too many. It is nil if no other worker shares the process.
 	pool *pool
@@ -45,6 +47,7 @@ func (t *tally) Add(batch *rows.Batch) error {
 	known := t.Len()
 	offsets, data := batch.Keys()
 	ids := t.finder.Find(&t.table, offsets, data, t.table.Add)
+	t.ids = ids
 	size := t.size()
 	if err := t.spec.checkSize(size); err != nil {
 		return err

@@ -52,11 +52,7 @@ func (all totals) foldKeys() totals {
 	}
 	merged := newTally(all[0].spec)
 	for _, id := range commonest {
-		values := keys.Split(names[id])
-		for i := range values {
-			values[i] = strings.TrimSpace(values[i])
-		}
-		merged.table.Add([]byte(keys.Join(values)))
+		merged.table.Add([]byte(trimmed(names[id])))
 	}
 	merged.observer = all[0].observer.Empty()
 	for _, t := range all {
@@ -67,13 +63,19 @@ func (all totals) foldKeys() totals {
 	return totals{merged}
 }
 
+// trimmed returns a key without the outer spaces of its values.
+func trimmed(key string) Key {
+	values := keys.Split(key)
+	for i := range values {
+		values[i] = strings.TrimSpace(values[i])
+	}
+	return NewKey(values...)
+}
+
 // strata rounds the sums. The i-th stratum is the one with the number order[i].
 func (all totals) strata() (strata []Stratum, order []int32) {
 	names, order := all.keys()
-	places := make([]int32, len(order))
-	for place, id := range order {
-		places[id] = int32(place)
-	}
+	places := inverse(order)
 	strata = large.Make[Stratum](len(order))
 	for _, t := range all {
 		parallel.Ranges(t.Len(), func(from, to int) {

@@ -32,9 +32,15 @@ func (s *Statistics) weigh(groupings []*Grouping) error {
 		}
 	}
 	if unused := slices.Index(used, false); unused >= 0 {
-		return fmt.Errorf("a weight is given for %s, but there is no such group", describeKey(s.Spec.GroupWeights[unused].Key))
+		return &unknownGroupError{s.Spec.GroupWeights[unused].Key}
 	}
 	return nil
+}
+
+type unknownGroupError struct{ key map[string]string }
+
+func (e *unknownGroupError) Error() string {
+	return fmt.Sprintf("a weight is given for %s, but there is no such group", describeKey(e.key))
 }
 
 func (s *Statistics) matchName(columns []string, valueOf func(column string) string) string {

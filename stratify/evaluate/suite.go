@@ -30,9 +30,13 @@ func NewSuite(ctx context.Context, c *Census, each int, seed uint64) (*Suite, er
 // Judge draws as many samples as trials, with the seeds from seed on, and answers every query from
 // each. It returns one verdict for each query.
 func (s *Suite) Judge(ctx context.Context, plan *stratify.Plan, trials int, seed uint64) ([]Verdict, error) {
+	return s.judgeOver(ctx, trials, func(i uint64) (*trial, error) { return s.census.draw(ctx, plan, false, seed+i, true) })
+}
+
+func (s *Suite) judgeOver(ctx context.Context, trials int, draw func(i uint64) (*trial, error)) ([]Verdict, error) {
 	judges := make([]judge, len(s.queries))
 	for i := range uint64(trials) {
-		t, err := s.census.draw(ctx, plan, false, seed+i, true)
+		t, err := draw(i)
 		if err != nil {
 			return nil, err
 		}

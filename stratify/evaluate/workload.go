@@ -71,9 +71,13 @@ func (g *generator) workload(statistic stats.Statistic, subjects []*subject, fil
 // Errors draws as many samples as trials, as [Census.Evaluate] does, and answers the queries from each.
 // Which groups count follows from the sizes of a reference plan, so that plans can be compared.
 func (w *Workload) Errors(ctx context.Context, plan, reference *stratify.Plan, uniform bool, trials int, seed uint64) (*Errors, error) {
+	return w.errorsOver(ctx, reference, trials, func(i uint64) (*trial, error) { return w.census.draw(ctx, plan, uniform, seed+i, false) })
+}
+
+func (w *Workload) errorsOver(ctx context.Context, reference *stratify.Plan, trials int, draw func(i uint64) (*trial, error)) (*Errors, error) {
 	sums, counts := make([]float64, len(w.queries)), make([]float64, len(w.queries))
 	for i := range uint64(trials) {
-		t, err := w.census.draw(ctx, plan, uniform, seed+i, false)
+		t, err := draw(i)
 		if err != nil {
 			return nil, err
 		}

@@ -93,3 +93,16 @@ func JSONKey(dst []byte, member int, name string) []byte {
 	}
 	return append(JSONString(dst, name), ':')
 }
+
+// CutField returns the first field of a row of standard CSV as it is written, and the fields after it.
+func CutField(row []byte) (field, rest []byte) {
+	isQuoted := false
+	for i, b := range row {
+		if b == '"' {
+			isQuoted = !isQuoted
+		} else if b == ',' && !isQuoted {
+			return row[:i], row[i+1:]
+		}
+	}
+	return row, nil
+}

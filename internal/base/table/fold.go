@@ -79,9 +79,12 @@ func foldHere[S State](ctx context.Context, source Source, q Query, newState fun
 		q.Begin(len(states))
 	}
 	outcomes := make([]*Outcome, len(states))
-	var group sync.WaitGroup
 	for i := range states {
 		states[i] = newState()
+	}
+	run.endRound(0)
+	var group sync.WaitGroup
+	for i := range states {
 		group.Go(func() {
 			outcomes[i] = run.work(ctx, states[i])
 		})
@@ -114,6 +117,8 @@ type fold struct {
 	guesses        bool   // the start of the first split is unknown
 	guess          int64  // see Outcome.Guess
 	failedAt       atomic.Int64
+	// roundEnd is the first split after the round, if the query has a Pause.
+	roundEnd atomic.Int64
 
 	mutex   sync.Mutex
 	changed sync.Cond
@@ -142,6 +147,7 @@ func (f *fold) work(ctx context.Context, state State) *Outcome {
 	defer reader.Close()
 	for {
 		feed.index = f.nextSplit.Add(1) - 1
+		f.awaitRound(feed.index)
 		if feed.abandoned() {
 			return feed.outcome()
 		}
@@ -157,9 +163,11 @@ func (f *fold) work(ctx context.Context, state State) *Outcome {
 			f.fail(feed.index, err)
 			return feed.outcome()
 		}
+		done := f.doneSplits.Add(1)
 		if f.query.Progress != nil {
-			f.query.Progress(float64(f.doneSplits.Add(1)) / float64(f.source.SplitCount()))
+			f.query.Progress(float64(done) / float64(f.source.SplitCount()))
 		}
+		f.endRound(done)
 	}
 }
 

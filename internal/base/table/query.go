@@ -1,5 +1,7 @@
 package table
 
+import "example.com/strata/internal/base/infer"
+
 // A State accumulates batches. One worker uses it at a time.
 type State interface {
 	Add(batch *Batch) error
@@ -38,6 +40,10 @@ type Query struct {
 	Progress func(done float64) `json:"-"`
 	// Begin, if set, is told the number of states before they are made, each time that the fold starts.
 	Begin func(states int) `json:"-"`
+	// Pause, if set, cuts the fold into rounds. It is called before each with the number of splits
+	// done, while no state is in use, and returns how many the round has. So states can share what
+	// they have learnt, with a result that does not depend on the workers.
+	Pause func(done int) (splits int, err error) `json:"-"`
 
 	// index, if set, is filled for [Index.Fetch].
 	index *Index
@@ -81,6 +87,8 @@ type Report struct {
 	Conventions []Convention `json:"conventions,omitempty"`
 	// Types has a type for every column, which is zero unless [Query.Infer] asked for it.
 	Types []ColumnType `json:"-"`
+	// Forms has what the inference of each type saw, for [JoinTypes].
+	Forms []infer.Forms `json:"-"`
 	// Origins tallies rows by who wrote them, for sources that know.
 	Origins map[string]Tally `json:"-"`
 }

@@ -26,11 +26,13 @@ func settleTypes(ctx context.Context, source Source, q Query, report *Report, ou
 		t.source = withoutExpressions(source)
 	}
 	types := make([]ColumnType, len(schema.Columns))
+	report.Forms = make([]infer.Forms, len(types))
 	for column, name := range schema.Names() {
 		if !q.Infer(name) {
 			continue
 		}
 		profile := mergeProfiles(outcomes, name)
+		report.Forms[column] = profile.Seen
 		decided := slices.IndexFunc(given, func(c check) bool { return c.column == column })
 		switch {
 		case decided >= 0:

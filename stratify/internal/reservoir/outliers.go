@@ -136,7 +136,7 @@ func (r *Reservoir) rowsWithOutliers() ([]Row, bool) {
 	drawn, isWhole := rest.Rows()
 	for _, row := range r.outliers.found {
 		certain := Row{Text: row.Text, Stratum: row.Stratum, Weight: 1, Position: lottery.Position(r.key, row.Hash)}
-		certain.setChance(1)
+		SetChance(&certain, 1)
 		drawn = append(drawn, certain)
 	}
 	if !isWhole {

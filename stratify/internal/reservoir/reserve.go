@@ -14,8 +14,8 @@ import (
 // tickets over that number, and so a stratum's chances add up to its size.
 func Chance(row *Row) float64 { return math.Float64frombits(row.hash) }
 
-// setChance reuses the hash, which a row no longer needs once it has its position.
-func (row *Row) setChance(chance float64) { row.hash = math.Float64bits(chance) }
+// SetChance reuses the hash, which a row no longer needs once it has its position.
+func SetChance(row *Row, chance float64) { row.hash = math.Float64bits(chance) }
 
 // mostRows returns about the most rows that the plan's cells keep.
 func (p *Plan) mostRows() (rows int) {
@@ -44,9 +44,9 @@ func deal(rows []Row, tickets int64, reserve int) {
 	}
 	for i := range rows {
 		if int64(i) < more {
-			rows[i].setChance(float64(each+1) / float64(reserve))
+			SetChance(&rows[i], float64(each+1)/float64(reserve))
 		} else {
-			rows[i].setChance(float64(each) / float64(reserve))
+			SetChance(&rows[i], float64(each)/float64(reserve))
 		}
 	}
 }

@@ -1,0 +1,44 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+
+	"example.com/strata/internal/base/infer"
+	"example.com/strata/internal/base/value"
+)
+
+// An Inferred is the type that a fold inferred for a column, with what it saw there.
+type Inferred struct {
+	ColumnType
+	Forms infer.Forms
+}
+
+// JoinTypes returns the type of a column of two inputs that were read apart. It cannot know of
+// texts that are one value unless one input has both.
+func JoinTypes(a, b Inferred) Inferred {
+	forms, kind := a.Forms.Join(b.Forms)
+	joined := Inferred{ColumnType{Type: kind, Mark: cmp.Or(a.Mark, b.Mark), Merges: cmp.Or(a.Merges, b.Merges)}, forms}
+	switch {
+	case b.Forms.IsBlank():
+		joined.ColumnType = a.ColumnType
+	case a.Forms.IsBlank():
+		joined.ColumnType = b.ColumnType
+	case a.Kind == value.Text:
+		joined.ColumnType = a.ColumnType
+		joined.Arrays = a.Arrays && b.Arrays
+	case b.Kind == value.Text:
+		joined.ColumnType = b.ColumnType
+		joined.Arrays = false
+	case kind.Kind == value.Text:
+		joined.ColumnType = ColumnType{Type: value.TextType}
+	case a.Mark != "" && b.Mark != "" && a.Mark != b.Mark:
+		joined.ColumnType = ColumnType{Type: value.TextType, Stray: "its inputs have different decimal marks", Unclear: true}
+	case kind.Kind == value.Float && forms.OutdoesFloat() && a.Kind != b.Kind:
+		joined.Merges = cmp.Or(joined.Merges, "some of its integers have more digits than a number keeps")
+	}
+	if joined.Kind == value.Text && joined.Stray == "" && (a.IsNumber() || b.IsNumber()) {
+		joined.Stray = fmt.Sprintf("it is %s in some inputs and %s in others", a.Type, b.Type)
+	}
+	return joined
+}

@@ -1,0 +1,232 @@
+package stratify
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/strata/internal/base/encode"
+	"example.com/strata/internal/base/fault"
+	"example.com/strata/internal/base/infer"
+	"example.com/strata/internal/base/table"
+	"example.com/strata/internal/base/value"
+	"example.com/strata/rows"
+	"example.com/strata/stats"
+)
+
+// join returns one holding with all rows of several.
+func join(parts ...*holding) (*holding, error) {
+	if len(parts) == 1 {
+		return parts[0], nil
+	}
+	columns, err := joinColumns(parts)
+	if err != nil {
+		return nil, err
+	}
+	sums := &Statistics{Spec: parts[0].sums.Spec, Schema: columns.schema, Report: rows.Report{Conventions: columns.conventions}}
+	var strata [][]Stratum
+	for _, part := range parts {
+		sums.Report.Add(&part.sums.Report)
+		strata = append(strata, part.sums.Strata)
+	}
+	var places [][]int32
+	if sums.Strata, places, err = sums.Spec.mergeParts(stats.MaxBands, strata...); err != nil {
+		return nil, err
+	}
+	joined := &holding{time: parts[0].time, sums: sums, forms: columns.forms}
+	for i, part := range parts {
+		own := part.rows.Renumber(places[i])
+		if order := columns.orders[i]; len(order) != len(sums.Schema.Columns) || !slices.IsSorted(order) {
+			own = own.Rewrite(func(dst, row []byte) []byte { return appendRearranged(dst, row, order, len(sums.Schema.Columns)) })
+		}
+		joined.rows = append(joined.rows, own...)
+	}
+	return joined, nil
+}
+
+// appendRearranged moves each field of a row of standard CSV to its place in a row of so many.
+func appendRearranged(dst, row []byte, places []int, width int) []byte {
+	var few [32][]byte
+	fields := append(few[:0], make([][]byte, width)...)
+	for _, place := range places {
+		fields[place], row = encode.CutField(row)
+	}
+	return append(dst, bytes.Join(fields, []byte{','})...)
+}
+
+// jointColumns are the columns of several holdings, matched by name.
+type jointColumns struct {
+	spec        *Spec
+	schema      rows.Schema
+	forms       []infer.Forms
+	conventions []table.Convention
+	// isProven says of each aggregate that its convention is more than a default.
+	isProven []bool
+	// orders has, for each holding, the place of each of its columns.
+	orders [][]int
+}
+
+func joinColumns(parts []*holding) (*jointColumns, error) {
+	first := parts[0].sums
+	j := &jointColumns{spec: &first.Spec, schema: first.Schema, conventions: slices.Clone(first.Report.Conventions)}
+	j.schema.Columns, j.schema.Types, j.isProven = nil, nil, make([]bool, len(j.conventions))
+	for _, part := range parts {
+		if err := cmp.Or(j.checkRules(&part.sums.Schema), j.addConventions(part.sums), j.add(part)); err != nil {
+			return nil, err
+		}
+	}
+	names := j.schema.Names()
+	for i, aggregate := range j.spec.Aggregates {
+		if kind := &j.schema.Types[slices.Index(names, aggregate.Column)]; kind.Mark != "" {
+			kind.Mark = j.conventions[i].Decimal
+		}
+	}
+	return j, j.schema.Rules.CheckColumnCount(len(names))
+}
+
+func (j *jointColumns) checkRules(own *rows.Schema) error {
+	sorted := func(markers []string) []string { return slices.Compact(slices.Sorted(slices.Values(markers))) }
+	switch before := &j.schema; {
+	case own.Declared != before.Declared || !own.Declared && own.Format != before.Format:
+		return fmt.Errorf("the rows are %s, but the state has rows of %s, which are read by other rules", own.Format, before.Format)
+	case !own.SameExpressions(before):
+		return table.ErrOtherExpressions
+	case !slices.Equal(sorted(own.Rules.Missing), sorted(before.Rules.Missing)):
+		return fmt.Errorf("the markers of a missing number are %q, but the state has rows for which they were %q", own.Rules.Missing, before.Rules.Missing)
+	}
+	return nil
+}
+
+func (j *jointColumns) addConventions(own *Statistics) error {
+	for i, convention := range own.Report.Conventions {
+		before, name := &j.conventions[i], j.spec.Aggregates[i].Column
+		if before.Currency != "" && convention.Currency != "" && before.Currency != convention.Currency {
+			return fmt.Errorf("column %q mixes currencies: %s, and %s in the state", name, convention.Currency, before.Currency)
+		}
+		before.Currency = cmp.Or(before.Currency, convention.Currency)
+		if !own.provesConvention(i) {
+			continue
+		}
+		if j.isProven[i] && before.Decimal != convention.Decimal {
+			return fault.New(fault.MixedDecimal, "column %q mixes decimal marks: '%s', and '%s' in the state", name, convention.Decimal, before.Decimal)
+		}
+		before.Decimal, j.isProven[i] = convention.Decimal, true
+	}
+	return nil
+}
+
+func (j *jointColumns) add(part *holding) error {
+	before, own := j.schema, &part.sums.Schema
+	columns, types, known := slices.Clone(before.Columns), slices.Clone(before.Types), before.Names()
+	order := matchNames(own.Names(), known)
+	for column, name := range own.Names() {
+		if order[column] < 0 {
+			order[column] = len(columns)
+			if len(known) == 0 {
+				name = own.Columns[column]
+			}
+			columns, types, j.forms = append(columns, name), append(types, own.Types[column]), append(j.forms, part.forms[column])
+			continue
+		}
+		at := order[column]
+		joined, err := j.joinType(known[at], own, table.Inferred{ColumnType: types[at], Forms: j.forms[at]}, table.Inferred{ColumnType: own.Types[column], Forms: part.forms[column]})
+		if err != nil {
+			return err
+		}
+		types[at], j.forms[at] = joined.ColumnType, joined.Forms
+	}
+	j.schema = *own
+	j.schema.Columns, j.schema.Types, j.schema.Hint = columns, types, before.Hint.Merge(own.Hint)
+	j.schema.Unnamed = before.Unnamed && own.Unnamed
+	if len(before.Rules.Types) > 0 {
+		j.schema.Rules.Types = maps.Clone(before.Rules.Types)
+		maps.Copy(j.schema.Rules.Types, own.Rules.Types)
+	}
+	j.orders = append(j.orders, order)
+	return nil
+}
+
+// matchNames returns the place of each name among the known ones, or -1. A name without an exact
+// match takes one in another case, if that is free.
+func matchNames(names, known []string) []int {
+	order, free := make([]int, len(names)), map[string]int{}
+	for at, name := range known {
+		free[name] = at
+	}
+	for i, name := range names {
+		at, isKnown := free[name]
+		if !isKnown {
+			at = -1
+		}
+		order[i] = at
+		delete(free, name)
+	}
+	folded := map[string]int{}
+	for at, name := range known {
+		if _, isFree := free[name]; isFree {
+			folded[strings.ToLower(name)] = at
+		}
+	}
+	for i, name := range names {
+		if at, isKnown := folded[strings.ToLower(name)]; isKnown && order[i] < 0 {
+			order[i] = at
+			delete(folded, strings.ToLower(name))
+		}
+	}
+	return order
+}
+
+// joinType returns the type of a column that the holdings so far and one more have.
+func (j *jointColumns) joinType(name string, own *rows.Schema, a, b table.Inferred) (table.Inferred, error) {
+	joined := table.JoinTypes(a, b)
+	isKey, isAggregate := slices.Contains(j.spec.Keys, name), slices.Contains(j.spec.aggregateNames(), name)
+	isGiven := hasGivenType(&j.schema, name) || hasGivenType(own, name)
+	wide, canWiden := value.Widen(a.Type, b.Type)
+	conflict := fmt.Errorf("its column %q is %s, but %s in the state", name, b.Type, a.Type)
+	switch {
+	case isGiven && b.Kind == value.Text && hasGivenType(own, name) && !isKey:
+		joined.ColumnType = b.ColumnType
+	case isGiven && !a.Type.Equal(b.Type):
+		return joined, conflict
+	case isGiven && !isAggregate && a.Forms.HasFractions() && b.Forms.HasFractions() && a.Mark != b.Mark:
+		return joined, fault.New(fault.MixedDecimal, "column %q mixes decimal marks: '%s', and '%s' in the state", name, b.Mark, a.Mark)
+	case isGiven:
+		joined.ColumnType = b.ColumnType
+		if a.Forms.HasFractions() {
+			joined.Mark = a.Mark
+		}
+	case !own.Declared && !isAggregate && !a.Exact && !b.Exact:
+	case !canWiden && !isKey:
+		return joined, &fault.Error{Err: conflict, Cure: fault.Types}
+	case !canWiden || isKey && own.Declared && !hasOneText(a.Type, b.Type):
+		return joined, conflict
+	default:
+		joined.ColumnType = table.ColumnType{Type: wide, Mark: cmp.Or(a.Mark, b.Mark), Exact: a.Exact && b.Exact, Merges: cmp.Or(a.Merges, b.Merges)}
+	}
+	return joined, nil
+}
+
+func hasGivenType(schema *rows.Schema, column string) bool {
+	for name := range schema.Rules.Types {
+		if strings.EqualFold(strings.TrimSpace(name), column) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasOneText reports that both types write a value the same way, as the types of a key must.
+func hasOneText(a, b value.Type) bool {
+	switch {
+	case a.Kind == value.Null || b.Kind == value.Null || a.TakesAnyText() && b.TakesAnyText():
+		return true
+	case a.Kind == value.Integer || a.Kind == value.Timestamp:
+		return a.Kind == b.Kind
+	case a.Kind == value.Decimal:
+		return a.Kind == b.Kind && a.Scale == b.Scale
+	}
+	return a.Equal(b)
+}
