@@ -145,6 +145,8 @@ func (b *bounder) reach(sign, variance float64) float64 {
 		skew = (Z*Z - 1) / 3 * cubes / squares * min(variance/squares, 1) // the Cornish-Fisher term of a gamma
 	}
 	tail, lumps := b.missedTail(sign, largest)
+	foreignTail, foreignLumps := b.foreignTail(sign, largest)
+	tail, lumps = max(tail, foreignTail), max(lumps, foreignLumps)
 	// One more row than was drawn might have matched, or one fewer.
 	missed := max(tail, b.unbalanced*b.typicalStake(sign), b.unbalanced*lost/float64(max(count, 1)), b.missingStake(sign))
 	return skew + missed + math.Sqrt(square(b.quantile(count))*variance+square(gammaReach*missed)+Z*Z*lumps)
@@ -154,27 +156,51 @@ func (b *bounder) reach(sign, variance float64) float64 {
 // stake among the matches, and the variance of that. They are taken to match as often as the other
 // rows of their stratum, but the more of them a sample should then have drawn, the less so.
 func (b *bounder) missedTail(sign, largest float64) (effect, variance float64) {
-	hits := 0.0
+	missed := missedRows{bounder: b, sign: sign, largest: largest}
 	for stratum, matches := range b.byStratum() {
 		part := &b.scope.variable.strata[stratum]
-		matches = uncertain(matches)
-		if len(matches) == 0 || part.rows == 0 {
-			continue
-		}
-		rate := min((weightOf(matches)-float64(len(matches)))/part.rows, 1)
-		for _, k := range part.outline {
-			influence := b.effect(sign, k.value*b.rescale)
-			if influence*k.excess() > largest*(1+1e-9) {
-				hits += rate * k.hits
-				effect += rate * k.rows * influence
-				variance += rate * k.rows * influence * influence
-			}
+		if matches = uncertain(matches); len(matches) > 0 && part.rows > 0 {
+			missed.add(part.outline, (weightOf(matches)-float64(len(matches)))/part.rows)
 		}
 	}
-	// This is the posterior mean of a rate that has a gamma prior and showed no hit.
+	return missed.remaining()
+}
+
+// foreignTail is missedTail if the matches are as common in all strata of the scope. A stratum with
+// far larger values than the others can decide a group's total with rows that the sample missed.
+func (b *bounder) foreignTail(sign, largest float64) (effect, variance float64) {
+	missed := missedRows{bounder: b, sign: sign, largest: largest}
+	if s := b.scope; s.rows > 0 {
+		missed.add(s.outline, s.groups.foreignShare()*(b.weight-float64(len(b.matches)))/s.rows)
+	}
+	return missed.remaining()
+}
+
+// missedRows adds up the undrawn rows that would count for more than the largest stake.
+type missedRows struct {
+	*bounder
+	sign, largest          float64
+	hits, effect, variance float64
+}
+
+// add takes the rows of an outline, of which a share matches.
+func (m *missedRows) add(rows outline, share float64) {
+	share = min(max(share, 0), 1)
+	for _, k := range rows {
+		influence := m.bounder.effect(m.sign, k.value*m.rescale)
+		if influence*k.excess() > m.largest*(1+1e-9) {
+			m.hits += share * k.hits
+			m.effect += share * k.rows * influence
+			m.variance += share * k.rows * influence * influence
+		}
+	}
+}
+
+// remaining goes by the posterior mean of a rate that has a gamma prior and showed no hit.
+func (m *missedRows) remaining() (effect, variance float64) {
 	const priorShape = 1.5
-	remaining := priorShape / (priorShape + hits)
-	return effect * remaining, variance * remaining
+	share := priorShape / (priorShape + m.hits)
+	return m.effect * share, m.variance * share
 }
 
 // typicalStake returns the effect of one more match, from any stratum in scope. Its value is like
