@@ -45,6 +45,9 @@ func (j *Job) OpenFiles(paths []string, options rows.Options) (*rows.Files, erro
 		return nil, err
 	}
 	j.Defer(opened.Close)
+	if skipped := opened.Skipped(); skipped > 0 {
+		j.Notes.Printf("The filter excludes %s of %s by their paths.", term.Count(int64(skipped)), term.Plural(len(entries), "file"))
+	}
 	j.noteGaps(opened.Gaps())
 	return opened, table.Bind(j.Ctx(), opened, j.Workers())
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"runtime"
 	"slices"
@@ -32,47 +33,64 @@ func Open(ctx context.Context, paths []string, options table.Options, formats ..
 // OpenEntries opens some or all of a listing as one table, each file by the first of the formats
 // that takes it. Pipes, compressed files and encodings other than UTF-8 are decoded into temporary
 // files first. Columns are matched by name, and come in the order in which they are first met, with
-// those of the paths last. One that a file lacks is null there.
+// those of the paths last. One that a file lacks is null there. A file is left unopened if its
+// path shows that no row of it passes the filter.
 //
 // Objects are downloaded as the table is read, which ctx must outlast.
 func OpenEntries(ctx context.Context, entries []Entry, options table.Options, formats ...Format) (*Table, error) {
 	if len(entries) == 0 {
 		return nil, table.ErrNoRows
 	}
-	t := &Table{options: options, members: make([]member, len(entries))}
-	return t.joinAll(t.openAll(ctx, entries, formats))
+	t := &Table{options: options, entries: slices.Clone(entries), members: make([]member, len(entries))}
+	open := t.newOpener(ctx, formats)
+	filter := newPathFilter(entries, options.Rules)
+	wanted, others := filter.sort(entries)
+	err := open(wanted)
+	if err == nil && filter.isMisled(t.members) {
+		err, others = open(others), nil
+	}
+	for _, i := range others {
+		t.skipped = append(t.skipped, entries[i])
+	}
+	t.members = slices.DeleteFunc(t.members, func(m member) bool { return m.file == nil })
+	if err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t.joinAll(make([]error, len(t.members)))
 }
 
-// openAll opens the members, and returns their errors. After one, later members may be left unopened.
-func (t *Table) openAll(ctx context.Context, entries []Entry, formats []Format) []error {
+// newOpener returns what opens the entries with some indexes, as the members with those.
+func (t *Table) newOpener(ctx context.Context, formats []Format) func(indexes []int) error {
 	workers, decoders := runtime.GOMAXPROCS(0), runtime.GOMAXPROCS(0)
-	if slices.ContainsFunc(entries, func(entry Entry) bool { return store.IsURL(entry.Name) }) {
+	if slices.ContainsFunc(t.entries, func(entry Entry) bool { return store.IsURL(entry.Name) }) {
 		const fewestDownloads = 8
 		workers, decoders = max(workers, store.Requests), max(decoders, fewestDownloads)
 		t.cache, t.fetching = store.NewCache(ctx, store.DefaultLimits), semaphore.NewWeighted(aheadBytes)
 	}
-	t.spools = make([]spool, min(decoders, len(entries)))
-	copies, errs := newSpools(t.spools), make([]error, len(entries))
-	for i := range entries {
-		t.members[i] = member{file: &File{Name: entries[i].label()}, entry: entries[i], partitions: entries[i].Partitions}
+	t.spools = make([]spool, min(decoders, len(t.entries)))
+	copies := newSpools(t.spools)
+	return func(indexes []int) error {
+		return inOrder(len(indexes), workers, func(nth int) error {
+			entry := &t.entries[indexes[nth]]
+			if err := t.openMember(ctx, &t.members[indexes[nth]], entry, copies, formats); err != nil {
+				return fmt.Errorf("%s: %w", entry.label(), err)
+			}
+			return nil
+		})
 	}
-	_ = inOrder(len(entries), workers, func(i int) error {
-		errs[i] = t.openMember(ctx, &t.members[i], copies, formats)
-		return errs[i]
-	})
-	return errs
 }
 
-func (t *Table) openMember(ctx context.Context, m *member, copies spools, formats []Format) error {
+func (t *Table) openMember(ctx context.Context, m *member, entry *Entry, copies spools, formats []Format) error {
 	open := t.openFile
-	if store.IsURL(m.entry.Name) && !m.entry.IsStream {
+	if store.IsURL(entry.Name) && !entry.IsStream {
 		open = t.openObject
 	}
-	file, err := open(ctx, &m.entry, copies)
+	file, err := open(ctx, entry, copies)
 	if err != nil {
 		return err
 	}
-	m.file = file
+	m.file, m.partitions = file, entry.Partitions
 	m.part, err = recognise(ctx, file, t.options, formats)
 	if len(t.members) > mostKeptOpen {
 		file.release()

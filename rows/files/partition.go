@@ -28,7 +28,7 @@ type Partition struct {
 var nullMarkers = []string{"__HIVE_DEFAULT_PARTITION__", "NULL"}
 
 func findPartitions(entries []Entry) error {
-	byFolder, texts := map[string][]Partition{}, map[string][]string{}
+	byFolder := map[string][]Partition{}
 	for i := range entries {
 		folder, _ := filepath.Split(entries[i].Name)
 		partitions, isKnown := byFolder[folder]
@@ -38,15 +38,12 @@ func findPartitions(entries []Entry) error {
 				return fmt.Errorf("%s: %w", entries[i].Name, err)
 			}
 			byFolder[folder] = partitions
-			for _, p := range partitions {
-				texts[p.Name] = append(texts[p.Name], p.Value)
-			}
 		}
 		entries[i].Partitions = partitions
 	}
 	types := map[string]value.Type{}
-	for name := range texts {
-		types[name] = inferType(texts[name])
+	for name, texts := range partitionTexts(entries) {
+		types[name] = inferType(texts)
 	}
 	for _, partitions := range byFolder {
 		for i := range partitions {
@@ -56,6 +53,19 @@ func findPartitions(entries []Entry) error {
 		}
 	}
 	return nil
+}
+
+// partitionTexts lists the values of each column, mostly once.
+func partitionTexts(entries []Entry) map[string][]string {
+	texts := map[string][]string{}
+	for _, entry := range entries {
+		for _, p := range entry.Partitions {
+			if before := texts[p.Name]; len(before) == 0 || before[len(before)-1] != p.Value {
+				texts[p.Name] = append(before, p.Value)
+			}
+		}
+	}
+	return texts
 }
 
 func parsePartitions(folder string) (partitions []Partition, _ error) {
@@ -92,14 +102,19 @@ func unescape(text string) string {
 	})
 }
 
-// inferType applies the rule for a column of CSV, but gives text if two names might be one value.
-func inferType(texts []string) value.Type {
-	rules := &infer.Rules{Mark: '.', IsMissing: func([]byte) bool { return false }}
+// verdictOn applies the rule for a column of CSV.
+func verdictOn(texts []string, isMissing func([]byte) bool) infer.Verdict {
+	rules := &infer.Rules{Mark: '.', IsMissing: isMissing}
 	var profile infer.Profile
 	for _, text := range texts {
 		profile.Add([]byte(text), rules, func() (int, int64) { return 0, 0 })
 	}
-	verdict := profile.Verdict()
+	return profile.Verdict()
+}
+
+// inferType takes no word for a missing value, and gives text if two names might be one value.
+func inferType(texts []string) value.Type {
+	verdict := verdictOn(texts, func([]byte) bool { return false })
 	isMisfit := func(text string) bool {
 		_, ok := newConstant(&verdict.Type, text, text == "")
 		return !ok

@@ -42,6 +42,9 @@ func (r *reader) Read(ctx context.Context, split table.Split) error {
 
 // enter shows the fold what a file's path adds to its rows, which is not in their bytes.
 func (r *reader) enter(part int) {
+	if r.table.firstSplit[part] == 0 && r.feed.Infers() {
+		r.observeSkipped()
+	}
 	for column, constant := range r.table.members[part].constants {
 		if constant != nil && len(constant.Text) > 0 {
 			name := r.table.schema.Columns[column]

@@ -16,6 +16,8 @@ import (
 type Table struct {
 	schema  table.Schema
 	options table.Options
+	// entries are all that were asked for, and skipped those of them that are no members.
+	entries, skipped []Entry
 	// first names the file that gave the columns.
 	first      string
 	members    []member
@@ -29,8 +31,7 @@ type Table struct {
 }
 
 type member struct {
-	entry Entry
-	file  *File
+	file *File
 	// part is nil for a file without rows.
 	part       Part
 	partitions []Partition
@@ -140,7 +141,9 @@ func (t *Table) Reopening() (entries []Entry, options table.Options, err error) 
 		if m.file.opened == nil && m.file.object == nil {
 			return nil, options, fmt.Errorf("%s must be decoded as a whole, so a cluster cannot share it out; store it as plain UTF-8 or Parquet, or load it into a topic", m.file.Name)
 		}
-		entry, err := m.entry.portable()
+	}
+	for _, entry := range t.entries {
+		entry, err := entry.portable()
 		if err != nil {
 			return nil, options, err
 		}

@@ -10,6 +10,7 @@ import (
 	"example.com/strata/internal/base/encode"
 	"example.com/strata/internal/base/table"
 	"example.com/strata/internal/base/value"
+	"example.com/strata/rows/expr"
 )
 
 // A View fits a part's columns to those of the table.
@@ -77,6 +78,12 @@ func newConstant(kind *value.Type, text string, isNull bool) (*Constant, bool) {
 		return nil, false
 	}
 	return &Constant{Text: table.Padded([]byte(text)), Field: encode.Field(nil, text), values: builder.NewArray()}, true
+}
+
+// Bounds returns those of a column of that type.
+func (c *Constant) Bounds(kind value.Type) expr.Bounds {
+	isNull := value.IsNull(c.values, 0)
+	return expr.Bounds{Type: kind, Min: string(c.Text), Max: string(c.Text), HasValues: !isNull, HasNulls: isNull, IsConstant: true}
 }
 
 // Fields is [table.Chunk.Fields] for the column.

@@ -31,6 +31,7 @@ type part struct {
 	schema *table.Schema
 	*tree
 	groups     []format.RowGroup
+	orders     []format.ColumnOrder
 	firstRows  []int64
 	footerHash uint64
 }
@@ -49,7 +50,7 @@ func Open(file *files.File, options table.Options) (_ files.Part, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("not a whole Parquet file: %w", err)
 	}
-	p := &part{file: file, groups: meta.RowGroups, firstRows: []int64{0}, footerHash: xxh3.Hash(footer)}
+	p := &part{file: file, groups: meta.RowGroups, orders: meta.ColumnOrders, firstRows: []int64{0}, footerHash: xxh3.Hash(footer)}
 	if p.tree, err = readTree(meta.Schema); err != nil {
 		return nil, err
 	}
@@ -118,19 +119,6 @@ func (p *part) Split(nth int) (begin, end int64) { return int64(nth), int64(nth)
 func (p *part) Describe(offset int64) string { return fmt.Sprintf("row %d", offset+1) }
 
 func (p *part) Layout() string { return "Parquet" }
-
-// Ranges implements [files.Columnar].
-func (p *part) Ranges(_ *table.Feed, _ files.View, nth int, fields []int) (ranges []files.Range) {
-	for _, field := range fields {
-		for leaf := p.columns[field].firstLeaf; leaf < p.columns[field].endLeaf; leaf++ {
-			begin, end := pages.Extent(&p.groups[nth].Columns[leaf].MetaData)
-			if begin >= 0 && begin < end && end <= p.file.Size {
-				ranges = append(ranges, files.Range{Begin: begin, End: end})
-			}
-		}
-	}
-	return ranges
-}
 
 func (p *part) NewReader(feed *table.Feed, view files.View) files.Reader {
 	r := &reader{part: p, feed: feed, view: view, leaves: make([]*pages.Column, len(p.leaves)), isOpen: make([]bool, len(p.columns))}

@@ -89,6 +89,11 @@ func (r *reader) Read(_ context.Context, split table.Split) error {
 	if err != nil {
 		return err
 	}
+	if !r.part.mayMatch(r.feed, &r.view, int(split.Begin)) {
+		r.feed.Exclude(r.group.NumRows)
+		r.feed.AddFingerprint(table.Mix(r.part.footerHash, firstRow))
+		return nil
+	}
 	if err := r.chunk.Emit(r.feed, int(r.group.NumRows), position, firstRow); err != nil {
 		return err
 	}

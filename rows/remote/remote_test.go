@@ -206,13 +206,13 @@ func TestRefusalsHaveNoSecrets(t *testing.T) {
 		untrusted.URL + "/a.csv?s=hush":        "certificate",
 		fake.URL + "x/a.csv?s=hush":            "not a valid URL",
 		"s3://me:hush@lake/bad.csv":            "not in the URL",
-		"s3://lake/none":                         "no object or folder",
-		"s3://lake/*.none":                       "no file matches",
-		"s3://pond/a.csv":                        "no such bucket",
-		"s3://lake":                              "s3://lake/delta/ is a Delta table",
-		"s3://lake/delta/day=1/":                 "s3://lake/delta/ is a Delta table",
-		"s3://lake/delta/d*/*.parquet":           "s3://lake/delta/ is a Delta table",
-		"s3://lake/delta/day=1/a.parquet":        "s3://lake/delta/ is a Delta table",
+		"s3://lake/none":                       "no object or folder",
+		"s3://lake/*.none":                     "no file matches",
+		"s3://pond/a.csv":                      "no such bucket",
+		"s3://lake":                            "s3://lake/delta/ is a Delta table",
+		"s3://lake/delta/day=1/":               "s3://lake/delta/ is a Delta table",
+		"s3://lake/delta/d*/*.parquet":         "s3://lake/delta/ is a Delta table",
+		"s3://lake/delta/day=1/a.parquet":      "s3://lake/delta/ is a Delta table",
 	} {
 		source, err := rows.Open(t.Context(), []string{url}, rows.Options{})
 		if err == nil {

@@ -35,10 +35,10 @@ func FindInAll(ctx context.Context, source Source, names []string, workers int) 
 	return columns, err
 }
 
-// ObserveConstant shows type inference a value that rows of JSON have beside their own cells.
+// ObserveConstant shows type inference a value of a column that no chunk has among its cells.
 func (f *Feed) ObserveConstant(column string, text []byte) {
 	p := f.profiler
-	if p == nil || !f.schema.MayGrow() {
+	if p == nil || !slices.Contains(p.names, column) {
 		return
 	}
 	if profile := p.profileOf(column, slices.Index(p.names, column)); profile != nil {

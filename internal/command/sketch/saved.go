@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/strata/internal/base/store"
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/ui/term"
 	"example.com/strata/rows"
@@ -133,13 +134,13 @@ func combine(job *cli.Job, operation sketch.Operation) error {
 		if tables[side], err = loadRolledUp(job, path); err != nil {
 			return err
 		}
-		if columns[side], err = pick(tables[side], path, sketch.KindTheta, name); err != nil {
+		if columns[side], err = pick(tables[side], store.Redact(path), sketch.KindTheta, name); err != nil {
 			return err
 		}
 	}
 	table, err := sketch.Combine(operation, tables[0], columns[0], tables[1], columns[1])
 	if err != nil {
-		return fmt.Errorf("%s and %s: %w", job.Args().Get(1), job.Args().Get(2), err)
+		return fmt.Errorf("%s and %s: %w", store.Redact(job.Args().Get(1)), store.Redact(job.Args().Get(2)), err)
 	}
 	return result.deliver(table)
 }
@@ -153,7 +154,7 @@ func contains(job *cli.Job) error {
 	if err != nil {
 		return err
 	}
-	column, err := pick(table, path, sketch.KindBloom, strings.Join(job.List("bloom"), ","))
+	column, err := pick(table, store.Redact(path), sketch.KindBloom, strings.Join(job.List("bloom"), ","))
 	if err != nil {
 		return err
 	}
