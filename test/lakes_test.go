@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"math"
@@ -17,6 +18,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/strata/internal/base/store"
 	"example.com/strata/internal/output"
 	"example.com/strata/internal/testkit"
 	"example.com/strata/internal/testkit/storetest"
@@ -83,11 +85,15 @@ func seaweed(t *testing.T) *storetest.Proxy {
 	return proxy
 }
 
-// put writes an object that has some version, or any for "*".
-func put(t *testing.T, name, version string, data []byte) error {
+func put(t *testing.T, url, content string) {
+	testkit.Check(t, store.Put(t.Context(), url, io.NewSectionReader(strings.NewReader(content), 0, int64(len(content))), store.AnyVersion))
+}
+
+// replace writes an object that has some version.
+func replace(t *testing.T, url, version string, data []byte) error {
 	var set output.Set
 	defer set.Discard()
-	file, err := set.Replace(name, version)
+	file, err := set.Replace(url, version)
 	if err != nil {
 		return err
 	}
@@ -97,10 +103,10 @@ func put(t *testing.T, name, version string, data []byte) error {
 
 func upload(t *testing.T, dir, prefix string) {
 	testkit.Check(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
+		if err == nil && !entry.IsDir() {
+			put(t, prefix+path, testkit.Read(t, filepath.Join(dir, path)))
 		}
-		return put(t, prefix+path, "*", []byte(testkit.Read(t, filepath.Join(dir, path))))
+		return err
 	}))
 }
 
@@ -112,7 +118,7 @@ func TestObjectStore(t *testing.T) {
 	t.Run("a listing of several pages", func(t *testing.T) {
 		const count = 1050
 		for i := range count {
-			testkit.Check(t, put(t, fmt.Sprintf("s3://lake/many/%d.csv", i), "*", []byte("k,v\na,1\n")))
+			put(t, fmt.Sprintf("s3://lake/many/%d.csv", i), "k,v\na,1\n")
 		}
 		run(t, "strata stats s3://lake/many -keys k -aggr v").OK(t, "Read 1,050 rows")
 	})
@@ -122,7 +128,7 @@ func TestObjectStore(t *testing.T) {
 			_, version, _ := files.ReadWhole(t.Context(), "s3://lake/state")
 			results := make(chan error)
 			for writer := range 2 {
-				go func() { results <- put(t, "s3://lake/state", version, fmt.Append(nil, version, writer)) }()
+				go func() { results <- replace(t, "s3://lake/state", version, fmt.Append(nil, version, writer)) }()
 			}
 			if a, b := <-results, <-results; a != nil && b != nil || !errors.Is(errors.Join(a, b), output.ErrReplaced) {
 				t.Errorf("version %q: %v and %v", version, a, b)
@@ -131,10 +137,10 @@ func TestObjectStore(t *testing.T) {
 	})
 
 	t.Run("a replaced object is refused", func(t *testing.T) {
-		testkit.Check(t, put(t, "s3://lake/a.csv", "*", []byte("k,v\na,1\n")))
+		put(t, "s3://lake/a.csv", "k,v\na,1\n")
 		entries, err := files.List(t.Context(), []string{"s3://lake/a.csv"}, rows.Options{})
 		testkit.Check(t, err)
-		testkit.Check(t, put(t, "s3://lake/a.csv", "*", []byte("k,v\na,2\n")))
+		put(t, "s3://lake/a.csv", "k,v\na,2\n")
 		if _, err := rows.OpenEntries(t.Context(), entries, rows.Options{}); !errors.Is(err, rows.ErrChanged) {
 			t.Error(err)
 		}

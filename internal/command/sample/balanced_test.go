@@ -42,3 +42,9 @@ func TestAWideTableIsBalancedOnSomeColumnsAndSaysWhich(t *testing.T) {
 	clitest.Run(t, sample.Command(), input+"-draw balanced -balance c30").Refused(t, cli.Failed, `"c30"`)
 	clitest.Run(t, sample.Command(), input+"-balance c29").Refused(t, 2, "-draw balanced")
 }
+
+func TestIntegersThatNoFloatHoldsCanBeBalanced(t *testing.T) {
+	input := testkit.File(t, "ids.csv", "k,v,id"+strings.Repeat("\na,1,86084805677311225", 50))
+	got := clitest.Run(t, sample.Command(), input+" -keys k -aggr v -M 5 -draw balanced").OK(t, `["id"]`)
+	testkit.Contains(t, got.Out, "86084805677311225")
+}
