@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -15,12 +16,14 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"example.com/strata/internal/kafkatest"
+	"example.com/strata/internal/kafkatest/schedule"
 	"example.com/strata/internal/testkit"
 )
 
 var (
 	schedules     = flag.Int("schedules", 20, "how many fault schedules to run")
 	firstSchedule = flag.Int("first-schedule", 0, "the seed of the first")
+	faultsPort    = flag.Int("faults-port", 19300, "the first of the 30 ports that they use")
 )
 
 // Strata reaches each broker through a proxy; the brokers reach each other directly.
@@ -31,6 +34,8 @@ listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,PROXIED:
 broker.heartbeat.interval.ms=500
 broker.session.timeout.ms=4000
 log.segment.delete.delay.ms=1000
+log.cleaner.backoff.ms=100
+log.cleaner.dedupe.buffer.size=4000000
 `
 
 // kinds repeats so that every kind comes up in a short run, and the slow ones seldom.
@@ -48,7 +53,7 @@ type trial struct {
 }
 
 func TestKafkaFaults(t *testing.T) {
-	const port = 19300
+	port := *faultsPort
 	k := startKafka(t, port, 3, func(own int) string { return fmt.Sprintf(proxiedSettings, own, own+1, own+2, own+3) })
 	proxy := &kafkatest.Proxy{}
 	for own := port; own < port+30; own += 10 {
@@ -82,6 +87,30 @@ func TestKafkaFaults(t *testing.T) {
 		})
 	}
 	t.Log(counts)
+	t.Run("histories", func(t *testing.T) {
+		schedule.RunAll(t, false, func(t *testing.T, seed uint64) schedule.World { return newWorld(t, k, proxy, seed) })
+	})
+	t.Run("versions", func(t *testing.T) { testOtherBrokersVersions(t, proxy) })
+	t.Run("quotas", func(t *testing.T) { testQuotas(t, k) })
+}
+
+func newWorld(t *testing.T, k *kafka, proxy *kafkatest.Proxy, seed uint64) schedule.World {
+	tr := &trial{kafka: k, t: t}
+	describe := func(topic string) kadm.TopicDetail {
+		described, err := k.Admin.ListTopics(t.Context(), topic)
+		testkit.Check(t, err)
+		return described[topic]
+	}
+	upsets := map[string]func(string){"moved leaders": func(topic string) { tr.moveLeaders(describe(topic)) }}
+	// A broker takes long to start.
+	if seed%25 == 24 {
+		upsets = map[string]func(string){"a killed broker": func(topic string) {
+			leader := describe(topic).Partitions[0].Leader
+			k.script("kill %d", leader).wait().OK(t)
+			tr.revive(leader)
+		}}
+	}
+	return schedule.World{Cluster: kafkatest.At(t, k.Address), Proxy: proxy, Proxied: strings.Split(os.Getenv("STRATA_IP"), ","), Upsets: upsets}
 }
 
 func isSampleOf(lines, sample []string, size int) bool {

@@ -28,13 +28,14 @@ done
 openssl pkcs8 -topk8 -in client.key -passout pass:SECRET | cat - client.pem > encrypted.pem
 keytool -importkeystore -srckeystore client.p12 -srcstorepass SECRET -destkeystore client.jks -deststoretype JKS -deststorepass SECRET
 for type in JKS PKCS12; do keytool -importcert -noprompt -file ca.pem -keystore trust.$type -storetype $type -storepass SECRET; done
+mkdir trusted; cp ca.pem stranger.pem ca.key trusted
 echo SECRET > password; echo wrong-SECRET > wrong
 `
 
 const secureSettings = `
-listeners=PLAINTEXT://127.0.0.1:19200,CONTROLLER://127.0.0.1:19201,SSL://127.0.0.1:19202,SASL_SSL://127.0.0.1:19203,SASL_PLAINTEXT://127.0.0.1:19204
-advertised.listeners=PLAINTEXT://127.0.0.1:19200,SSL://127.0.0.1:19202,SASL_SSL://127.0.0.1:19203,SASL_PLAINTEXT://127.0.0.1:19204
-listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL,SASL_PLAINTEXT:SASL_PLAINTEXT
+listeners=PLAINTEXT://127.0.0.1:19200,CONTROLLER://127.0.0.1:19201,SSL://127.0.0.1:19202,SASL_SSL://127.0.0.1:19203,SASL_PLAINTEXT://127.0.0.1:19204,OAUTH://127.0.0.1:19205
+advertised.listeners=PLAINTEXT://127.0.0.1:19200,SSL://127.0.0.1:19202,SASL_SSL://127.0.0.1:19203,SASL_PLAINTEXT://127.0.0.1:19204,OAUTH://127.0.0.1:19205
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,OAUTH:SASL_PLAINTEXT
 ssl.keystore.location=DIR/broker.p12
 ssl.keystore.password=SECRET
 ssl.truststore.location=DIR/trust.JKS
@@ -45,13 +46,20 @@ listener.name.sasl_plaintext.sasl.enabled.mechanisms=PLAIN
 listener.name.sasl_plaintext.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_admin="SECRET" user_worker="SECRET";
 listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
 listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
+listener.name.oauth.sasl.enabled.mechanisms=OAUTHBEARER
+listener.name.oauth.oauthbearer.sasl.jaas.config=org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="unused";
+listener.name.oauth.oauthbearer.sasl.server.callback.handler.class=org.apache.kafka.common.security.oauthbearer.OAuthBearerValidatorCallbackHandler
+listener.name.oauth.oauthbearer.connections.max.reauth.ms=3600000
+sasl.oauthbearer.jwks.endpoint.url=PROVIDER/keys
+sasl.oauthbearer.expected.audience=kafka
+sasl.oauthbearer.expected.issuer=mock
 authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
 super.users=User:ANONYMOUS;User:admin;User:CN=client
 `
 
 func TestKafkaSecurity(t *testing.T) {
-	dir := t.TempDir()
-	fill := strings.NewReplacer("DIR", dir, "SECRET", secret).Replace
+	dir, provider := t.TempDir(), newIdentityProvider(t)
+	fill := strings.NewReplacer("DIR", dir, "SECRET", secret, "PROVIDER", provider.URL).Replace
 	shell(t, dir, fill(certificates)).OK(t)
 	k := startKafka(t, 19200, 1, func(int) string { return fill(secureSettings) })
 	for _, mechanism := range []kadm.ScramMechanism{kadm.ScramSha256, kadm.ScramSha512} {
@@ -71,6 +79,7 @@ func TestKafkaSecurity(t *testing.T) {
 		mutual = "bootstrap.servers=127.0.0.1:19202\nsecurity.protocol=SSL\nssl.truststore.password=SECRET\nssl.keystore.password=SECRET\n"
 		scram  = " -ip 127.0.0.1:19203 -tls-ca DIR/ca.pem -sasl-username admin -sasl-password-file DIR/password -sasl-mechanism "
 		plain  = " -ip 127.0.0.1:19204 -sasl-mechanism PLAIN -sasl-password-file DIR/password -sasl-username "
+		oauth  = " -ip 127.0.0.1:19205 -sasl-mechanism OAUTHBEARER -sasl-username admin -sasl-password-file DIR/password -sasl-token-url PROVIDER/token -sasl-scope "
 	)
 	inline := strings.ReplaceAll(strings.TrimSpace(testkit.Read(t, filepath.Join(dir, "ca.pem"))), "\n", " \\\n  ")
 
@@ -79,7 +88,8 @@ func TestKafkaSecurity(t *testing.T) {
 		config(mutual + "ssl.truststore.location=DIR/trust.JKS\nssl.keystore.location=DIR/client.jks"),
 		config(mutual + "ssl.truststore.location=DIR/trust.PKCS12\nssl.keystore.location=DIR/client.p12"),
 		config(mutual + "ssl.keystore.location=DIR/encrypted.pem\nssl.key.password=SECRET\nssl.truststore.certificates=" + inline),
-		plain + "admin", scram + "SCRAM-SHA-256",
+		config(mutual + "ssl.truststore.location=DIR/trust.JKS\nssl.truststore.password=\nssl.keystore.location=DIR/client.jks"),
+		plain + "admin", scram + "SCRAM-SHA-256 -tls-ca DIR/trusted", oauth + "kafka",
 		config("bootstrap.servers=localhost:19203\nssl.endpoint.identification.algorithm=\nsecurity.protocol=SASL_SSL\nssl.ca.location=DIR/ca.pem\nsasl.mechanism=SCRAM-SHA-512\n" +
 			`sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required username="admin" password="SECRET";`),
 	} {
@@ -99,6 +109,8 @@ func TestKafkaSecurity(t *testing.T) {
 	for flags, want := range map[string]string{
 		plain + "admin -sasl-password-file DIR/wrong":         "authentication failed",
 		scram + "SCRAM-SHA-512 -sasl-password-file DIR/wrong": "authentication failed",
+		oauth + "another": "refused the token",
+		oauth + "kafka -sasl-password-file DIR/wrong": "invalid_client",
 		scram + "PLAIN": "SCRAM-SHA-256",
 		scram + "SCRAM-SHA-512 -tls-ca DIR/stranger.pem": "is not trusted",
 		scram + "SCRAM-SHA-512 -ip localhost:19203":      "is not trusted",
@@ -112,6 +124,8 @@ func TestKafkaSecurity(t *testing.T) {
 	} {
 		job("strata cat in0"+flags).Refused(t, 1, want)
 	}
+
+	provider.outlastTokens(t, "127.0.0.1:19205", "in0")
 
 	// The permissions that the manual lists, granted one by one.
 	worker := plain + "worker"

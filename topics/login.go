@@ -16,7 +16,7 @@ import (
 
 const (
 	oauthBearer    = "OAUTHBEARER"
-	mechanismNames = "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER"
+	mechanismNames = "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER or AWS_MSK_IAM"
 )
 
 // SASL is a login.

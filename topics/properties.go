@@ -76,6 +76,13 @@ func (p Properties) login() (*SASL, error) {
 	if login.Mechanism == "" {
 		return nil, errors.New("name the SASL mechanism with -sasl-mechanism: " + mechanismNames)
 	}
+	if strings.EqualFold(login.Mechanism, mskIAM) || strings.Contains(p.get("sasl.login.callback.handler.class"), ".msk.auth.iam.") {
+		tokens, err := p.mskTokens(jaas)
+		if err != nil {
+			return nil, err
+		}
+		return &SASL{Mechanism: oauthBearer, Username: "an AWS identity", Tokens: tokens}, nil
+	}
 	if strings.EqualFold(login.Mechanism, oauthBearer) {
 		tokens, err := p.clientCredentials(jaas)
 		if err != nil {

@@ -32,7 +32,7 @@ func KafkaFlags() []cli.Flag {
 		text("tls-ca", "trust the certificates in this PEM `FILE` or folder; implies -tls"),
 		text("tls-cert", "the client's certificate, a PEM `FILE`; implies -tls"),
 		text("tls-key", "the client's private key, a PEM `FILE`"),
-		text("sasl-mechanism", "`PLAIN`, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER"),
+		text("sasl-mechanism", "`PLAIN`, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER or AWS_MSK_IAM"),
 		text("sasl-username", "the `NAME` or client id to log in with; the password or secret comes from $"+passwordVariable),
 		text("sasl-password-file", "read the password from `FILE` instead"),
 		text("sasl-token-url", "get OAUTHBEARER's tokens from this `URL`"),

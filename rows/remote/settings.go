@@ -4,18 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
 	"gopkg.in/ini.v1"
 
+	"example.com/strata/internal/base/awslogin"
 	"example.com/strata/internal/base/store"
 )
 
@@ -63,7 +61,8 @@ func (s settings) connect() (store.Store, error) {
 	if err != nil || !store.IsWeb(s.endpoint) || endpoint.User != nil || strings.Trim(endpoint.Path, "/") != "" {
 		return nil, errors.New("AWS_ENDPOINT_URL must be a scheme and a host, such as https://s3.example.com:9000")
 	}
-	found, err := s.findCredentials()
+	// A public bucket needs no credentials.
+	found, err := awslogin.Find(s.profile)
 	if err != nil {
 		return nil, err
 	}
@@ -74,44 +73,4 @@ func (s settings) connect() (store.Store, error) {
 		return nil, fmt.Errorf("AWS_ENDPOINT_URL: %w", err)
 	}
 	return &s3{core: *core, isAnonymous: found == nil}, nil
-}
-
-// findCredentials returns nil if there are none, which is enough for a public bucket.
-func (s settings) findCredentials() (*credentials.Credentials, error) {
-	if found, err := try(&credentials.EnvAWS{}); err == nil {
-		return found, nil
-	}
-	found, err := try(&credentials.FileAWSCredentials{})
-	if err == nil {
-		return found, nil
-	}
-	// The machine's role would be another identity than the one that was asked for.
-	if s.profile != "" {
-		return nil, fmt.Errorf("the AWS profile %q: %w; `aws configure export-credentials --format env` gives variables for any profile", s.profile, err)
-	}
-	hasRole := cmp.Or(os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"), os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"), os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI")) != ""
-	if hasRole {
-		if found, err = try(&credentials.IAM{Client: &http.Client{Timeout: connectTime}}); err != nil {
-			return nil, fmt.Errorf("the container's AWS role: %w", withoutURL(err))
-		}
-		return found, nil
-	}
-	if strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
-		return nil, nil
-	}
-	// Outside EC2 nothing answers, so the wait is short. No proxy may see the request.
-	found, _ = try(&credentials.IAM{Client: &http.Client{Timeout: time.Second, Transport: &http.Transport{}}})
-	return found, nil
-}
-
-func try(provider credentials.Provider) (*credentials.Credentials, error) {
-	found := credentials.New(provider)
-	value, err := found.GetWithContext(nil)
-	if err != nil {
-		return nil, err
-	}
-	if value.AccessKeyID == "" || value.SecretAccessKey == "" {
-		return nil, errors.New("it has no keys, single sign-on or credential process")
-	}
-	return found, nil
 }
