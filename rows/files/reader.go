@@ -57,6 +57,7 @@ func (r *reader) enter(part int) {
 func (r *reader) Fetch(split table.Split, memo any, rows []int, visit func(table.Chunk, int)) error {
 	if r.lookout != nil {
 		defer r.lookout.reserve(split)()
+		defer r.Close() // So many workers cannot each keep their buffers.
 	}
 	return r.of(split.Part).Fetch(split, memo, rows, visit)
 }
@@ -72,5 +73,6 @@ func (r *reader) FetchWorkers() int {
 func (r *reader) Close() {
 	if r.current != nil {
 		r.current.Close()
+		r.current = nil
 	}
 }

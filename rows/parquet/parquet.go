@@ -16,7 +16,6 @@ import (
 	"example.com/strata/internal/base/table"
 	"example.com/strata/internal/base/value"
 	"example.com/strata/rows/files"
-	"example.com/strata/rows/parquet/internal/pages"
 )
 
 const (
@@ -119,9 +118,3 @@ func (p *part) Split(nth int) (begin, end int64) { return int64(nth), int64(nth)
 func (p *part) Describe(offset int64) string { return fmt.Sprintf("row %d", offset+1) }
 
 func (p *part) Layout() string { return "Parquet" }
-
-func (p *part) NewReader(feed *table.Feed, view files.View) files.Reader {
-	r := &reader{part: p, feed: feed, view: view, leaves: make([]*pages.Column, len(p.leaves)), isOpen: make([]bool, len(p.columns))}
-	r.watched = view.Fields(feed.Watched())
-	return r
-}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -22,13 +23,32 @@ type reader struct {
 	// to read them, and the statistics do not depend on them.
 	watched []int
 
-	chunk  table.ArrayChunk
+	*buffers
 	group  *format.RowGroup
-	leaves []*pages.Column
 	isOpen []bool
 }
 
-func (r *reader) Close() {}
+// buffers pass from the reader of one file to that of the next, since a lake has many small ones.
+type buffers struct {
+	chunk  table.ArrayChunk
+	leaves []*pages.Column
+}
+
+var spareBuffers = sync.Pool{New: func() any { return &buffers{} }}
+
+func (p *part) NewReader(feed *table.Feed, view files.View) files.Reader {
+	r := &reader{part: p, feed: feed, view: view, watched: view.Fields(feed.Watched()), isOpen: make([]bool, len(p.columns))}
+	r.buffers = spareBuffers.Get().(*buffers)
+	for len(r.leaves) < len(p.leaves) {
+		r.leaves = append(r.leaves, nil)
+	}
+	return r
+}
+
+func (r *reader) Close() {
+	spareBuffers.Put(r.buffers)
+	r.buffers = nil
+}
 
 // start returns the group's first row.
 func (r *reader) start(split table.Split) int64 {

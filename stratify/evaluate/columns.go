@@ -10,8 +10,6 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow/array"
 
-	"example.com/strata/internal/base/table"
-	"example.com/strata/internal/base/value"
 	"example.com/strata/rows"
 )
 
@@ -58,17 +56,20 @@ func (c *Census) queryColumns(ctx context.Context) ([]*column, error) {
 		if kind := query.Types[i]; kind.IsNumber() {
 			col.values = make([]float64, c.Report.Rows)
 			query.Typed = append(query.Typed, i)
-			query.Types[i] = table.ColumnType{Type: value.Float64Type, Mark: kind.Mark, Exact: kind.Exact}
+			query.Types[i] = kind.Rounded()
 		}
 		columns = append(columns, col)
 	}
 	err := c.Replay(ctx, c.source, query, func(func(*rows.Batch) ([]int32, error)) rows.State {
 		return &columnReader{c, columns}
 	})
+	if err != nil {
+		return nil, err
+	}
 	for _, col := range columns {
 		col.rankCodes()
 	}
-	return columns, err
+	return columns, nil
 }
 
 type columnReader struct {

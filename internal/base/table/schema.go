@@ -69,6 +69,15 @@ func (c ColumnType) Lossless() ColumnType {
 	return c
 }
 
+// Rounded returns the type that reads a column of numbers as the nearest floats.
+func (c ColumnType) Rounded() ColumnType {
+	// Without a mark, a whole number that no float holds would be refused.
+	if c.Kind != value.Float && c.Mark == "" {
+		c.Mark = "."
+	}
+	return ColumnType{Type: value.Float64Type, Mark: c.Mark, Exact: c.Exact}
+}
+
 // DeclaredSchema returns the schema of a format that has those fields.
 func DeclaredSchema(format Format, fields []value.Field, rules Rules) (*Schema, error) {
 	schema := &Schema{Format: format, Declared: true, Hint: TypedHint, Rules: rules}

@@ -43,11 +43,7 @@ func NewReader(query *table.Query, columns []int, types []table.ColumnType, aggr
 		other, kind := thin.Column{Keys: make([]uint64, rows)}, &query.Types[column]
 		if kind.IsNumber() {
 			other.Numbers = make([]float64, rows)
-			// With a mark, a whole number is rounded where a float cannot hold it, and not refused.
-			if kind.Kind != value.Float && kind.Mark == "" {
-				kind.Mark = "."
-			}
-			*kind = table.ColumnType{Type: value.Float64Type, Mark: kind.Mark, Exact: kind.Exact}
+			*kind = kind.Rounded()
 		}
 		if kind.IsNumber() || kind.Kind == value.Date || kind.Kind == value.Timestamp {
 			query.Typed, r.typed = append(query.Typed, column), append(r.typed, i)

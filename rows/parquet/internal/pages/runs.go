@@ -40,12 +40,14 @@ func (r *runs) advance() error {
 			}
 			continue
 		}
-		var value [4]byte
 		if size = int(r.width+7) / 8; size > len(r.data) {
 			return errDamaged
 		}
-		copy(value[:], r.data[:size])
-		r.data, r.repeated = r.data[size:], int32(binary.LittleEndian.Uint32(value[:]))
+		var value uint32
+		for i, part := range r.data[:size] {
+			value |= uint32(part) << (8 * i & 31)
+		}
+		r.data, r.repeated = r.data[size:], int32(value)
 	}
 	return nil
 }
@@ -56,8 +58,24 @@ func (r *runs) pass(count int) {
 	}
 }
 
+// skipShortRepeats passes over whole runs of one number whose header is one byte, as sorted
+// columns have many. It returns how many numbers are still to be skipped.
+func (r *runs) skipShortRepeats(count int) int {
+	if r.left > 0 || r.isPacked {
+		return count
+	}
+	const packedOrLong = 0x81
+	data, size := r.data, 1+int(r.width+7)/8
+	for len(data) > size && data[0]&packedOrLong == 0 && int(data[0]>>1) < count {
+		count, data = count-int(data[0]>>1), data[size:]
+	}
+	r.data = data
+	return count
+}
+
 func (r *runs) skip(count int) error {
 	for count > 0 {
+		count = r.skipShortRepeats(count)
 		if err := r.advance(); err != nil {
 			return err
 		}
