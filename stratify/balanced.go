@@ -135,7 +135,7 @@ func (d *Design) readReserve(ctx context.Context, reserve []Row, run Run) (*thin
 		return nil, err
 	}
 	query.Key = nil
-	reader := thinning.NewReader(&query, d.BalancedColumns(), schema.Types, len(query.Numbers), len(reserve), func(position int64) int { return int(position) })
+	reader := thinning.NewReader(&query, d.BalancedColumns(), schema.Types, d.Spec.Summed(), len(reserve), func(position int64) int { return int(position) })
 	_, _, err = rows.Fold(ctx, source, query, func() *thinning.Reader { return reader })
 	return &reader.Columns, err
 }

@@ -19,7 +19,7 @@ import (
 // Draw runs both passes, and gives the sample that [Measure], [Statistics.Plan] and [Plan.Draw]
 // would. Since pass 1 then knows the seed, pass 2 can mostly read from files the drawn rows alone.
 func Draw(ctx context.Context, source rows.Source, spec Spec, budget Budget, seed uint64, run Run) (*Sample, error) {
-	if err := cmp.Or(budget.Validate(), CheckColumns(source.Schema())); err != nil {
+	if err := cmp.Or(spec.Check(budget), CheckColumns(source.Schema())); err != nil {
 		return nil, err
 	}
 	spec.NoTypes = spec.NoTypes && budget.Draw != stats.Balanced
@@ -133,7 +133,7 @@ func (d *Design) newPickers() (*reservoir.Reservoir, func() *picker) {
 	index := d.newIndex()
 	group.Wait()
 	return shared, func() *picker {
-		return &picker{shared.NewPicker(), index.newFinder(), d.isSparse(plan), len(d.Spec.Aggregates) - 1}
+		return &picker{shared.NewPicker(), index.newFinder(), d.isSparse(plan), d.Spec.Summed() - 1}
 	}
 }
 

@@ -70,6 +70,9 @@ func (p *Plan) forecast(groupings []*Grouping) []*Forecast {
 // strataErrors returns the relative standard error of each aggregate of each stratum.
 func (p *Plan) strataErrors() []float64 {
 	aggregates := len(p.Spec.Aggregates)
+	if aggregates == 0 {
+		return nil
+	}
 	errs := make([]float64, len(p.Strata)*aggregates)
 	parallel.Ranges(len(p.Strata), func(from, to int) {
 		var quotas stats.Quotas
@@ -134,8 +137,11 @@ func (p *Plan) Curve(ctx context.Context, draw stats.Draw, run Run) ([]CurvePoin
 	if budget.Method == "" && p.asked.TargetCV > 0 {
 		budget.Method = Minimax
 	}
+	if budget.RowsEach > 0 {
+		budget.RowsEach, budget.Method = 0, Equal
+	}
 	var sizes []int64
-	for power := -3; power <= 5; power++ {
+	for power := -3; power <= 5 && len(p.Spec.Aggregates) > 0; power++ {
 		if size := int64(math.Ldexp(float64(p.Rows()), power)); size > 0 && size < p.Report.Rows {
 			sizes = append(sizes, size)
 		}

@@ -37,7 +37,7 @@ func (s *Statistics) eachPrice(groupings []*Grouping, groupPrices [][]float64, v
 	// The sums of a block stay in the cache while all groupings pass over them.
 	const blockCells = 4096
 	aggregates := len(s.Spec.Aggregates)
-	block := max(1, blockCells/aggregates)
+	block := max(1, blockCells/s.Spec.Summed())
 	parallel.Ranges(len(s.Strata), func(from, to int) {
 		memory := make([]float64, min(block, to-from)*aggregates)
 		for ; from < to; from += block {

@@ -38,7 +38,7 @@ var (
 )
 
 func (s *Spec) bytes(c cost, of size) int64 {
-	return of.strata*(c.stratum+c.aggregate*int64(len(s.Aggregates))) + of.keyBytes*c.keyByte
+	return of.strata*(c.stratum+c.aggregate*int64(s.Summed())) + of.keyBytes*c.keyByte
 }
 
 func (s *Spec) tallyBytes(of size) int64 { return s.bytes(tallyCost, of) + of.farBytes }

@@ -81,7 +81,7 @@ func (s *Statistics) restore(stored *storedStrata) error {
 	if err := s.Spec.validate(); err != nil {
 		return err
 	}
-	count, more := len(stored.Rows), len(s.Spec.Aggregates)-1
+	count, more := len(stored.Rows), s.Spec.Summed()-1
 	lengths := []int{count}
 	for _, column := range stored.Keys {
 		lengths = append(lengths, len(column))
@@ -94,7 +94,7 @@ func (s *Statistics) restore(stored *storedStrata) error {
 		lengths = append(lengths, len(a.Count), len(a.Mean), len(a.MeanAbs), len(a.StdDev), len(a.Min), len(a.Max))
 	}
 	if count == 0 || slices.Min(lengths) != slices.Max(lengths) || stored.Bands != nil && len(stored.Bands) != count ||
-		len(stored.Keys) != len(s.Spec.Keys) || len(stored.Aggregates) != more+1 || len(s.Report.Conventions) != more+1 ||
+		len(stored.Keys) != len(s.Spec.Keys) || len(stored.Aggregates) != more+1 || len(s.Report.Conventions) != len(s.Spec.Aggregates) ||
 		slices.ContainsFunc(s.Report.Conventions, func(c table.Convention) bool { return c.Decimal == "" }) {
 		return errUneven
 	}

@@ -16,13 +16,15 @@ const maxCubeKeys = 8
 
 // A Spec names the queries that a sample is to serve.
 type Spec struct {
-	// Keys are the columns of a GROUP BY. [Measure] adds those of GroupBys.
+	// Keys are the columns of a GROUP BY. [Measure] adds those of GroupBys. Without any, all rows
+	// are one stratum.
 	Keys []string `json:"keys"`
 	// GroupBys are further sets of columns to group by. The strata are the combinations of all.
 	GroupBys [][]string `json:"group_by,omitempty"`
 	// Cube serves every subset of the keys, the empty one included.
 	Cube bool `json:"-"`
 	// Aggregates are the columns to average. The draw is spread over the values of the first.
+	// Without any, the sample is [Proportional].
 	Aggregates   []Aggregate   `json:"aggr"`
 	GroupWeights []GroupWeight `json:"group_weights,omitempty"`
 	// FoldKeys merges keys that differ only in case or outer spaces.
@@ -37,6 +39,10 @@ type Spec struct {
 	// NoTypes saves the time of inferring types, when a sample is needed only as CSV without a design.
 	NoTypes bool `json:"-"`
 }
+
+// Summed returns the number of columns that pass 1 sums. Without aggregates it sums the 1 that
+// [rows.Batch] then gives each row, so that every stratum has a first column to be banded by.
+func (s *Spec) Summed() int { return max(len(s.Aggregates), 1) }
 
 // An Aggregate is a number column and its priority. A priority of 4 weighs its squared error
 // four times, which about halves the error. Zero means 1.
@@ -84,10 +90,10 @@ func (s Spec) resolve(ctx context.Context, source rows.Source, workers int) (Spe
 		return found
 	}
 	groupBys := s.GroupBys
-	if len(s.Keys) > 0 {
+	if len(s.Keys) > 0 || len(groupBys) == 0 {
 		groupBys = append([][]string{s.Keys}, groupBys...)
 	}
-	s.Keys, s.GroupBys = nil, nil
+	s.Keys, s.GroupBys = []string{}, nil
 	for _, names := range groupBys {
 		s.addGroupBy(exact(names))
 	}
@@ -143,8 +149,11 @@ func subsetsOf(keys []string) (subsets [][]string, err error) {
 }
 
 func (s *Spec) validate() error {
-	if len(s.Keys) == 0 || len(s.Aggregates) == 0 || len(s.GroupBys) == 0 {
-		return errors.New("at least one key and one aggregate are needed")
+	if len(s.GroupBys) == 0 {
+		return errors.New("no grouping is listed")
+	}
+	if len(s.Aggregates) == 0 && len(s.GroupWeights) > 0 {
+		return errors.New("the weights of groups are priorities of their averages, and so need an aggregate")
 	}
 	for _, groupBy := range s.GroupBys {
 		if slices.ContainsFunc(groupBy, func(name string) bool { return !slices.Contains(s.Keys, name) }) {

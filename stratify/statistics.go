@@ -44,6 +44,15 @@ func (s *Stratum) Aggregate(j int) stats.Summary {
 	return s.Others[j-1]
 }
 
+// Missing counts the rows that have no value of the j-th aggregate.
+func (s *Statistics) Missing(j int) int64 {
+	missing := s.Report.Rows
+	for c := range s.Strata {
+		missing -= s.Strata[c].Aggregate(j).Count
+	}
+	return missing
+}
+
 // A Key holds one value for each key column.
 type Key string
 

@@ -63,7 +63,7 @@ func (s *Statistics) save(w io.Writer, head storedHead, sizes []int64) error {
 		out.array(",\n"+`"drawn":`, func(dst []byte, c int) []byte { return strconv.AppendInt(dst, sizes[c], 10) })
 	}
 	out.text(",\n" + `"aggr":[`)
-	for j := range s.Spec.Aggregates {
+	for j := range s.Spec.Summed() {
 		floats := func(name string, field func(stats.Summary) float64) {
 			out.array(",\n\""+name+`":`, func(dst []byte, c int) []byte { return appendFinite(dst, field(s.Strata[c].Aggregate(j))) })
 		}

@@ -33,7 +33,7 @@ type tally struct {
 }
 
 func newTally(spec *Spec) *tally {
-	t := &tally{spec: spec, moments: make([]stats.Moments, len(spec.Aggregates)), bandLimit: stats.MaxBands}
+	t := &tally{spec: spec, moments: make([]stats.Moments, spec.Summed()), bandLimit: stats.MaxBands}
 	if spec.NoBands {
 		t.bandLimit = 1
 	}
@@ -87,6 +87,9 @@ func (t *tally) Counters() []bands.Counter { return t.bands }
 
 // RoughNeed implements [shortlist.Strata].
 func (t *tally) RoughNeed(id int) float64 {
+	if len(t.spec.Aggregates) == 0 {
+		return float64(t.Rows(id))
+	}
 	squared := 0.0
 	for j, aggregate := range t.spec.Aggregates {
 		cv := t.moments[j].RoughCV(id)

@@ -77,7 +77,7 @@ func NewCensus(ctx context.Context, s *stratify.Statistics, source rows.Source, 
 func newEmptyCensus(s *stratify.Statistics, filter *Filter) *Census {
 	count := s.Report.Rows
 	c := &Census{Statistics: s, Filter: filter, positions: make([]int64, count), matches: make([]bool, count), rowAt: make([]int32, count), cellStart: []int{0}, groupings: s.Groupings()}
-	for range s.Spec.Aggregates {
+	for range s.Spec.Summed() {
 		c.values = append(c.values, make([]float64, count))
 	}
 	var cells stats.Quotas

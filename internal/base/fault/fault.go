@@ -43,6 +43,7 @@ const (
 	MaxColumns   Cure = "MaxColumns"
 	MaxDepth     Cure = "MaxDepth"
 	Rows         Cure = "Rows"
+	Aggregates   Cure = "Aggregates"
 	MaxStrata    Cure = "MaxStrata"
 	MaxMemory    Cure = "MaxMemory"
 )

@@ -1,6 +1,8 @@
 package table
 
 import (
+	"slices"
+
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
@@ -81,8 +83,14 @@ func (b *Batch) Keys() (offsets []int32, data []byte) {
 	return b.Text(int(b.NumCols()) - 1)
 }
 
-// Numbers returns the values of the i-th number column. A missing value is null, and NaN.
+var ones = slices.Repeat([]float64{1}, BatchRows)
+
+// Numbers returns the values of the i-th number column. A missing value is null, and NaN. Without
+// such columns, every row has the number 1.
 func (b *Batch) Numbers(i int) []float64 {
+	if len(b.batcher.numbers) == 0 {
+		return ones[:b.NumRows()]
+	}
 	return b.Column(len(b.batcher.texts) + i).(*array.Float64).Float64Values()
 }
 
@@ -94,8 +102,8 @@ func (b *Batch) Typed() []arrow.Array {
 // NumbersAt returns the i-th number column's values in some rows, given in rising order, of a
 // [Query.Sparse] fold.
 func (b *Batch) NumbersAt(i int, rows []int32) []float64 {
-	if len(rows) == 0 {
-		return nil
+	if len(rows) == 0 || len(b.batcher.numbers) == 0 {
+		return ones[:len(rows)]
 	}
 	picked := b.rows
 	picked.kept = rows

@@ -1,5 +1,7 @@
 package table
 
+import "slices"
+
 // chooseRows checks the given types, applies the filter, and parses the numbers of the rows that
 // pass. It leaves in the selection, and in the number columns, those that are not bad.
 func (b *batcher) chooseRows(rows *selection) error {
@@ -14,11 +16,14 @@ func (b *batcher) chooseRows(rows *selection) error {
 	} else if err := b.filter(rows); err != nil {
 		return err
 	}
+	if b.anyDropped {
+		b.undropped = b.listUndropped(b.undropped, &b.wellFormed)
+		b.wellFormed.kept = b.undropped
+	}
+	b.markExceptions(rows)
 	if !b.anyDropped {
 		return nil
 	}
-	b.undropped = b.listUndropped(b.undropped, &b.wellFormed)
-	b.wellFormed.kept = b.undropped
 	b.survivors = b.listUndropped(b.survivors, rows)
 	for _, column := range b.eager {
 		keep(column.values, b.survivors)
@@ -29,6 +34,22 @@ func (b *batcher) chooseRows(rows *selection) error {
 		rows.kept = keep(rows.kept, b.survivors)
 	}
 	return nil
+}
+
+// markExceptions drops the rows of [Query.Except], without making them bad.
+func (b *batcher) markExceptions(rows *selection) {
+	except := b.feed.Query().Except
+	if len(except) == 0 {
+		return
+	}
+	next, _ := slices.BinarySearch(except, rows.frame.position(rows.from))
+	for i := 0; i < rows.len() && next < len(except); i++ {
+		if row := rows.frameRow(i); rows.frame.position(row) == except[next] {
+			b.dropped[row-rows.from], b.anyDropped = true, true
+			b.feed.report.Rows++
+			next++
+		}
+	}
 }
 
 func (b *batcher) readNumbers(rows *selection) {

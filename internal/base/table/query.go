@@ -32,6 +32,8 @@ type Query struct {
 	// Sparse leaves the numbers out of the batches, for [Batch.NumbersAt] to read where they are
 	// needed. It suits a second reading of an input that had no bad row.
 	Sparse bool
+	// Except lists, in rising order, the positions of rows that no batch is to have. The report counts them.
+	Except []int64
 	// Workers is the number of goroutines; 0 means one for each processor.
 	Workers int
 	// Reject receives each skipped row, in input order.

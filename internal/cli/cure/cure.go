@@ -32,6 +32,7 @@ var advice = map[fault.Cure]string{
 	fault.MaxColumns:   "; raise -max-columns if that is right",
 	fault.MaxDepth:     "; raise -max-depth if that is right",
 	fault.Rows:         "; give that as -M",
+	fault.Aggregates:   "; name one with -aggr",
 	fault.MaxStrata:    " If so many are meant, raise -max-strata",
 	fault.MaxMemory:    " If not, raise -max-memory",
 }

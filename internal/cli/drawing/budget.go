@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,8 +20,9 @@ func BudgetFlags() []urfave.Flag {
 	return []urfave.Flag{
 		&urfave.StringFlag{Name: "M", Category: category, Value: "20", Usage: "the sample's size in `ROWS`, or a share such as 1%"},
 		&urfave.StringFlag{Name: "target-cv", Category: category, Usage: "instead of -M, the smallest sample with at most this standard `ERROR` in every group, such as 2%"},
-		&urfave.IntFlag{Name: "min-rows", Category: category, Usage: "give every stratum at least `N` rows", DefaultText: "M / (4 · strata), at least 1"},
-		&urfave.StringFlag{Name: "method", Category: category, Usage: "share the rows by `METHOD`: " + list(stratify.Methods), DefaultText: string(stratify.CVOPT)},
+		&urfave.IntFlag{Name: "rows-each", Category: category, Usage: "instead of -M, draw `N` rows of every stratum, or all that it has", DefaultText: "none"},
+		&urfave.IntFlag{Name: "min-rows", Category: category, Usage: "give every stratum at least `N` rows", DefaultText: "M / (4 · strata), at least 1; 1 if proportional"},
+		&urfave.StringFlag{Name: "method", Category: category, Usage: "share the rows by `METHOD`: " + list(stratify.Methods), DefaultText: "cvopt; proportional without -aggr"},
 		&urfave.StringFlag{Name: "draw", Category: category, Usage: "choose a stratum's rows by `DRAW`: " + list(stats.Draws), DefaultText: string(stats.Spread)},
 		&urfave.StringSliceFlag{Name: "balance", Category: category, Usage: "with -draw balanced, balance on these `COLUMNS`, comma-separated", DefaultText: "the first 24 that are neither key nor aggregate"},
 		&urfave.StringFlag{Name: "report", Category: category, Usage: "write each group's error, with charts, to this HTML `FILE`"},
@@ -36,12 +38,26 @@ func ReadBudget(job *cli.Job) stratify.Budget {
 	if budget.Balance = job.List("balance"); job.IsSet("balance") && budget.Draw != stats.Balanced {
 		job.Refuse("-balance needs -draw balanced")
 	}
-	flag := "M"
-	if job.IsSet("target-cv") {
-		if flag = "target-cv"; job.IsSet("M") {
-			job.Refuse("give -M or -target-cv, not both")
-		}
+	given := slices.DeleteFunc([]string{"M", "target-cv", "rows-each"}, func(flag string) bool { return !job.IsSet(flag) })
+	if len(given) > 1 {
+		job.Refuse("give -%s or -%s, not both", given[0], given[1])
 	}
+	switch {
+	case job.IsSet("rows-each"):
+		budget.RowsEach = int64(job.Positive("rows-each"))
+	case job.IsSet("target-cv"):
+		readSize(job, "target-cv", &budget)
+	default:
+		readSize(job, "M", &budget)
+	}
+	if err := budget.Validate(); err != nil {
+		job.Refuse("%w", err)
+	}
+	return budget
+}
+
+// readSize reads -M or -target-cv.
+func readSize(job *cli.Job, flag string, budget *stratify.Budget) {
 	text := strings.TrimSpace(job.String(flag))
 	value, isPercent, err := cli.ParseShare(text)
 	switch {
@@ -61,10 +77,6 @@ func ReadBudget(job *cli.Job) stratify.Budget {
 			job.Refuse("-target-cv %s would be %g%%; write %[1]s%% if that is meant", text, 100*value)
 		}
 	}
-	if err := budget.Validate(); err != nil {
-		job.Refuse("%w", err)
-	}
-	return budget
 }
 
 // isWholeNumber looks at the exact value, which a float could round. It refuses 1.000, which may mean a thousand.

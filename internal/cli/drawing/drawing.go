@@ -17,7 +17,8 @@ import (
 func Flags() []urfave.Flag {
 	return append(BudgetFlags(), SeedFlag(),
 		&urfave.StringFlag{Name: "out", Usage: "write the sample to `FILE` (.csv, .jsonl, .parquet or .arrow), with its design beside it", DefaultText: "standard output"},
-		&urfave.StringFlag{Name: "format", Usage: "write the sample as `csv`, jsonl, parquet or arrow", DefaultText: "by the name of -out, or csv"})
+		&urfave.StringFlag{Name: "format", Usage: "write the sample as `csv`, jsonl, parquet or arrow", DefaultText: "by the name of -out, or csv"},
+		&urfave.StringFlag{Name: "summary", Usage: "write what the summary says to `FILE`, as one JSON object"})
 }
 
 // A Drawing is pass 2 from its flags to its files, whatever the source.
@@ -26,8 +27,8 @@ type Drawing struct {
 	Budget stratify.Budget
 	Seed   uint64
 
-	format              samplefile.Format
-	out, design, report *output.File
+	format, restFormat                 samplefile.Format
+	out, design, report, rest, summary *output.File
 }
 
 // New creates the files at once, so that a wrong name fails before any reading.
@@ -41,6 +42,7 @@ func New(job *cli.Job) (d *Drawing, err error) {
 	if isStandardOutput && d.format.IsBinary() && term.IsTerminal(job.App.Writer) {
 		job.Refuse("-format %s is not for a terminal; give -out, or a pipe", job.String("format"))
 	}
+	d.readRestFormat()
 	if err := job.Err(); err != nil {
 		return nil, err
 	}
@@ -52,18 +54,28 @@ func New(job *cli.Job) (d *Drawing, err error) {
 	if err == nil {
 		d.report, err = CreateReport(job)
 	}
+	if err == nil {
+		d.rest, err = createIfSet(job, "rest")
+	}
+	if err == nil {
+		d.summary, err = createIfSet(job, "summary")
+	}
 	return d, err
 }
 
-func CreateReport(job *cli.Job) (*output.File, error) {
-	if !job.IsSet("report") {
+func CreateReport(job *cli.Job) (*output.File, error) { return createIfSet(job, "report") }
+
+func createIfSet(job *cli.Job, flag string) (*output.File, error) {
+	if !job.IsSet(flag) {
 		return nil, nil
 	}
-	return job.Outputs.Create(job.String("report"))
+	return job.Outputs.Create(job.String(flag))
 }
 
 // NeedsTypes reports whether the sample or its design will have the columns' types.
-func (d *Drawing) NeedsTypes() bool { return d.design != nil || d.format != samplefile.CSV }
+func (d *Drawing) NeedsTypes() bool {
+	return d.design != nil || d.format != samplefile.CSV || d.restFormat != samplefile.CSV
+}
 
 // Write writes the sample's files under their temporary names.
 func (d *Drawing) Write(sample *stratify.Sample) error {
@@ -84,14 +96,30 @@ func (d *Drawing) Write(sample *stratify.Sample) error {
 
 // Deliver gives the files their names, and prints the summary and, without -out, the sample.
 func (d *Drawing) Deliver(sample *stratify.Sample, places ...string) error {
+	forecasts := sample.Forecasts()
+	valueless, err := describeValueless(d.job, sample, forecasts)
+	if err != nil {
+		return err
+	}
+	remarks := append(describePlan(d.job, sample.Plan, forecasts), valueless...)
+	if d.summary != nil {
+		if err := d.writeSummary(sample, forecasts, remarks); err != nil {
+			return err
+		}
+	}
 	if err := d.job.Outputs.Commit(d.job.Ctx()); err != nil {
 		return err
 	}
 	if d.out != nil {
 		places = append(places, d.job.String("out"))
 	}
-	if err := noteSample(d.job, sample, places); err != nil || d.out != nil {
-		return err
+	noteSample(d.job, sample, forecasts, places)
+	if d.rest != nil {
+		d.job.Notes.Printf("Wrote the other %s into %s.", term.Plural(sample.Report.Rows-int64(len(sample.Rows)), "row"), d.rest.Name())
+	}
+	printAll(d.job, remarks)
+	if d.out != nil {
+		return nil
 	}
 	return samplefile.Write(d.job.Ctx(), term.Guard(d.job.App.Writer), sample, d.format)
 }

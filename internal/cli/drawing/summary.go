@@ -10,15 +10,14 @@ import (
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/ui/tables"
 	"example.com/strata/internal/ui/term"
-	"example.com/strata/stats"
 	"example.com/strata/stratify"
 )
 
 // summaryStrata is the most strata that a summary lists.
 const summaryStrata = 80
 
-func noteSample(job *cli.Job, sample *stratify.Sample, places []string) error {
-	s, forecasts := sample.Statistics, sample.Forecasts()
+func noteSample(job *cli.Job, sample *stratify.Sample, forecasts []*stratify.Forecast, places []string) {
+	s := sample.Statistics
 	strata := sample.StrataForecast(forecasts)
 	shown := tables.Worst(strata, summaryStrata)
 	if len(shown) < len(s.Strata) {
@@ -32,7 +31,9 @@ func noteSample(job *cli.Job, sample *stratify.Sample, places []string) error {
 		return append(cells, tables.ErrorCells(s, strata, shown[i])...)
 	}
 	job.Notes.Table(table)
-	if len(shown) < len(s.Strata) {
+	if len(shown) < len(s.Strata) && len(s.Spec.Aggregates) == 0 {
+		job.Notes.Printf("Those are the first %d of %s; strata plan lists all.", len(shown), term.Plural(len(s.Strata), "stratum"))
+	} else if len(shown) < len(s.Strata) {
 		job.Notes.Printf("Those are the %d of %s with the largest errors; strata plan lists all.", len(shown), term.Plural(len(s.Strata), "stratum"))
 	}
 	destination := ""
@@ -40,22 +41,10 @@ func noteSample(job *cli.Job, sample *stratify.Sample, places []string) error {
 		destination = " into " + strings.Join(places, " and ")
 	}
 	job.Notes.Printf("Drew %s of %s%s (%s, seed %d).", term.Count(int64(len(sample.Rows))), term.Plural(s.Report.Rows, "row"), destination, tables.DescribeBudget(sample.Plan), sample.Seed)
-	NoteBalance(job, sample.Plan)
-	NoteErrors(job, forecasts)
-	AdviseTail(job, sample.Plan, forecasts)
-	return noteValueless(job, sample, forecasts)
 }
 
-func NoteErrors(job *cli.Job, forecasts []*stratify.Forecast) {
-	for _, f := range forecasts {
-		mean, worst := f.Summary()
-		job.Notes.Printf("Expected error of an unfiltered average %s, at 95%%: ±%s typically, ±%s in the worst group.",
-			tables.DescribeGrouping(f.Grouping), term.Percent(stats.Z*mean), term.Percent(stats.Z*worst))
-	}
-}
-
-// noteValueless names the groups for which the sample gives no average.
-func noteValueless(job *cli.Job, sample *stratify.Sample, forecasts []*stratify.Forecast) (err error) {
+// describeValueless names the groups for which the sample gives no average.
+func describeValueless(job *cli.Job, sample *stratify.Sample, forecasts []*stratify.Forecast) (lines []string, err error) {
 	var values [][]float64
 	for j, aggregate := range sample.Spec.Aggregates {
 		if !slices.ContainsFunc(sample.Strata, func(s stratify.Stratum) bool { return s.Aggregate(j).Count < s.Rows }) {
@@ -63,7 +52,7 @@ func noteValueless(job *cli.Job, sample *stratify.Sample, forecasts []*stratify.
 		}
 		if values == nil {
 			if values, err = sample.Values(job.Ctx()); err != nil {
-				return err
+				return nil, err
 			}
 		}
 		for _, f := range forecasts {
@@ -84,9 +73,9 @@ func noteValueless(job *cli.Job, sample *stratify.Sample, forecasts []*stratify.
 				names = append(names, fmt.Sprintf("and %d more", count-len(names)))
 			}
 			if count > 0 {
-				job.Notes.Printf("Note: the sample has no value of %s in %s %s: %s.", aggregate.Column, term.Plural(count, "group"), tables.DescribeGrouping(f.Grouping), strings.Join(names, ", "))
+				lines = append(lines, fmt.Sprintf("Note: the sample has no value of %s in %s %s: %s.", aggregate.Column, term.Plural(count, "group"), tables.DescribeGrouping(f.Grouping), strings.Join(names, ", ")))
 			}
 		}
 	}
-	return nil
+	return lines, nil
 }

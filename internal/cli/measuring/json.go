@@ -12,12 +12,12 @@ import (
 // a deviation of no values are null.
 func JSONEncoder(s *stratify.Statistics) func(dst []byte, i int) []byte {
 	var keyNames, aggregateNames [][]byte
-	opener := `{"key":{`
+	opener := ""
 	for _, key := range s.Spec.Keys {
 		keyNames = append(keyNames, append(encode.JSONString([]byte(opener), key), ':'))
 		opener = ","
 	}
-	opener = `,"aggr":{`
+	opener = ""
 	for _, aggregate := range s.Spec.Aggregates {
 		aggregateNames = append(aggregateNames, append(encode.JSONString([]byte(opener), aggregate.Column), `:{"count":`...))
 		opener = ","
@@ -25,12 +25,12 @@ func JSONEncoder(s *stratify.Statistics) func(dst []byte, i int) []byte {
 	closer := append(encode.Float([]byte(`,"gamma":`), s.Gamma, 64), '}')
 	return func(dst []byte, i int) []byte {
 		stratum := &s.Strata[i]
-		column := 0
-		for text := range keys.Each(string(stratum.Key)) {
-			dst = keys.AppendJSON(append(dst, keyNames[column]...), text, s.Schema.Declared)
-			column++
+		dst = append(dst, `{"key":{`...)
+		for column, name := range keyNames {
+			dst = keys.AppendJSON(append(dst, name...), keys.Value(string(stratum.Key), column), s.Schema.Declared)
 		}
 		dst = strconv.AppendInt(append(dst, `},"count":`...), stratum.Rows, 10)
+		dst = append(dst, `,"aggr":{`...)
 		for j, name := range aggregateNames {
 			summary := stratum.Aggregate(j)
 			dst = strconv.AppendInt(append(dst, name...), summary.Count, 10)

@@ -2,6 +2,7 @@
 package measuring
 
 import (
+	"fmt"
 	"strings"
 
 	"example.com/strata/internal/base/keys"
@@ -51,17 +52,20 @@ func MeasureFiles(job *cli.Job, spec stratify.Spec) (*rows.Files, *stratify.Stat
 func noteStatistics(job *cli.Job, s *stratify.Statistics, name string) {
 	job.NoteRead("Read", "of "+name, &s.Report)
 	for j, aggregate := range s.Spec.Aggregates {
-		missing := s.Report.Rows
-		for c := range s.Strata {
-			missing -= s.Strata[c].Aggregate(j).Count
-		}
 		convention, unit := s.Report.Conventions[j], ""
 		if convention.Currency != "" {
 			unit = ", in " + convention.Currency
 		}
-		job.Notes.Printf("Column %s: decimal mark '%s'%s, %s.", aggregate.Column, convention.Decimal, unit, term.Plural(missing, "missing value"))
+		job.Notes.Printf("Column %s: decimal mark '%s'%s, %s.", aggregate.Column, convention.Decimal, unit, term.Plural(s.Missing(j), "missing value"))
 	}
-	job.Notes.Printf("Found %s by %s; γ = %v.", term.Plural(len(s.Strata), "stratum"), strings.Join(s.Spec.Keys, ", "), s.Gamma)
+	found := "All rows are one stratum"
+	if len(s.Spec.Keys) > 0 {
+		found = fmt.Sprintf("Found %s by %s", term.Plural(len(s.Strata), "stratum"), strings.Join(s.Spec.Keys, ", "))
+	}
+	if len(s.Spec.Aggregates) > 0 {
+		found += fmt.Sprintf("; γ = %v", s.Gamma)
+	}
+	job.Notes.Printf("%s.", found)
 	if s.Spec.FoldKeys {
 		return
 	}

@@ -51,7 +51,7 @@ func TestFlagsBecomeASpec(t *testing.T) {
 
 func TestWrongFlagsAreRefused(t *testing.T) {
 	for line, want := range map[string]string{
-		"-aggr v": "-keys is required", "-keys a": "-aggr is required", "-keys a -aggr v:0": "above 0", "-keys a -aggr v -max-strata 0": "at least 1",
+		"-keys= -aggr v": "-keys is empty", "-keys a -aggr=": "-aggr is empty", "-keys a -aggr v:0": "above 0", "-keys a -aggr v -max-strata 0": "at least 1",
 	} {
 		result, _ := measure(t, awkward, line)
 		result.Refused(t, cli.WrongUsage, want)

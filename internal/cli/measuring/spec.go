@@ -3,7 +3,6 @@ package measuring
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -16,8 +15,8 @@ import (
 
 func Flags() []urfave.Flag {
 	return []urfave.Flag{
-		&urfave.StringSliceFlag{Name: "keys", Usage: "the `COLUMNS` to group by, comma-separated"},
-		&urfave.StringSliceFlag{Name: "aggr", Usage: "the `COLUMNS` to average, each with an optional priority: price,qty:4"},
+		&urfave.StringSliceFlag{Name: "keys", Usage: "the `COLUMNS` to group by, comma-separated", DefaultText: "all rows are one stratum"},
+		&urfave.StringSliceFlag{Name: "aggr", Usage: "the `COLUMNS` to average, each with an optional priority: price,qty:4", DefaultText: "a proportional sample"},
 		&urfave.StringSliceFlag{Name: "group-by", Usage: "serve a grouping by these `COLUMNS` too; may be repeated"},
 		&urfave.BoolFlag{Name: "cube", Usage: "serve a grouping by every subset of the keys", DisableDefaultText: true},
 		&urfave.StringFlag{Name: "group-weights", Usage: "a CSV `FILE` of key columns and a weight, which gives groups priorities"},
@@ -39,11 +38,11 @@ func ReadSpec(job *cli.Job) stratify.Spec {
 	for _, name := range job.List("aggr") {
 		spec.Aggregates = append(spec.Aggregates, stratify.Aggregate{Column: name})
 	}
-	if len(spec.Keys)+len(slices.Concat(spec.GroupBys...)) == 0 {
-		job.Refuse("-keys is required")
-	}
-	if len(spec.Aggregates) == 0 {
-		job.Refuse("-aggr is required")
+	// An unset variable in a script must not pass for a flag that was left out.
+	for _, name := range []string{"keys", "aggr"} {
+		if job.IsSet(name) && len(job.List(name)) == 0 {
+			job.Refuse("-%s is empty", name)
+		}
 	}
 	return spec
 }

@@ -39,7 +39,7 @@ Examples:
 		Flags: cli.WithWorkers(measuring.Flags(), drawing.BudgetFlags(), cli.FileFlags(), []urfave.Flag{
 			&urfave.IntFlag{Name: "trials", Value: 100, Usage: "draw `N` samples of each kind"},
 			&urfave.StringFlag{Name: "where", Usage: "average only the rows that meet a `CONDITION`, such as Gender=Male or 'month<=6'"},
-			&urfave.BoolFlag{Name: "intervals", Usage: "judge the intervals of generated queries on all columns, and not the methods"},
+			&urfave.BoolFlag{Name: "intervals", Usage: "judge the intervals of generated queries on all columns, and not the methods; implied without -aggr"},
 			&urfave.IntFlag{Name: "queries", Value: 4, Usage: "with -intervals, generate `N` queries of each kind"},
 			drawing.SeedFlag(), cli.JSONFlag(),
 		}),
@@ -55,8 +55,10 @@ func run(job *cli.Job) (err error) {
 			job.Refuse("-where: %w", err)
 		}
 	}
-	if job.Positive("queries"); job.Bool("intervals") && (job.IsSet("where") || job.IsSet("report")) {
-		job.Refuse("-intervals generates its own filters and prints a table; leave out -where and -report")
+	// Without an aggregate there is no average by which to compare the methods.
+	judgesIntervals := job.Bool("intervals") || len(spec.Aggregates) == 0
+	if job.Positive("queries"); judgesIntervals && (job.IsSet("where") || job.IsSet("report")) {
+		job.Refuse("-intervals, which is implied without -aggr, generates its own filters and prints a table; leave out -where and -report")
 	}
 	page, err := drawing.CreateReport(job)
 	if err != nil {
@@ -75,7 +77,7 @@ func run(job *cli.Job) (err error) {
 	if err != nil {
 		return err
 	}
-	if job.Bool("intervals") {
+	if judgesIntervals {
 		if err := job.Outputs.Commit(job.Ctx()); err != nil {
 			return err
 		}

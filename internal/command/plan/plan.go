@@ -89,9 +89,7 @@ func plan(job *cli.Job) error {
 	}
 	forecasts := plan.Forecasts()
 	job.Notes.Printf("Planned %s of %s (%s).", term.Count(plan.Rows()), term.Plural(plan.Report.Rows, "row"), tables.DescribeBudget(plan))
-	drawing.NoteBalance(job, plan)
-	drawing.NoteErrors(job, forecasts)
-	drawing.AdviseTail(job, plan, forecasts)
+	drawing.NotePlan(job, plan, forecasts)
 	writeGroups, writeCurve := writeGroupTable, writeCurveTables
 	if job.Bool("json") {
 		writeGroups, writeCurve = writeGroupsJSON, writeCurveJSON

@@ -14,14 +14,14 @@ import (
 func Command() *urfave.Command {
 	return &urfave.Command{
 		Name: "sample", Usage: "draw a sample in which every group's average is accurate (both passes on files)",
-		UsageText: "strata sample FILE... -keys COLUMNS -aggr COLUMNS [-M ROWS] [-out FILE] [flags]",
+		UsageText: "strata sample FILE... [-keys COLUMNS] [-aggr COLUMNS] [-M ROWS] [-out FILE] [flags]",
 		Description: `The sample has the input's columns, then _stratum, _stratum_rows and _weight.
 It is held in memory; the input is not.
 
 Examples:
   strata sample testdata/population.csv -keys District.Name -aggr Number -M 1000 -out sample.csv
   strata sample testdata/population.csv -keys District.Name -aggr Number -target-cv 2% -report report.html`,
-		Flags:  cli.WithWorkers(measuring.Flags(), drawing.Flags(), cli.FileFlags()),
+		Flags:  cli.WithWorkers(measuring.Flags(), drawing.Flags(), cli.FileFlags(), []urfave.Flag{drawing.RestFlag()}),
 		Action: cli.Action(sample),
 	}
 }
@@ -46,6 +46,9 @@ func sample(job *cli.Job) error {
 		return err
 	}
 	if err := d.Write(drawn); err != nil {
+		return err
+	}
+	if err := d.WriteRest(drawn, files); err != nil {
 		return err
 	}
 	return d.Deliver(drawn)

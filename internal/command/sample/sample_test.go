@@ -19,7 +19,7 @@ const byDistrict = " -keys District.Name -aggr Number "
 
 func TestWrongUsage(t *testing.T) {
 	for line, want := range map[string]string{
-		"-aggr Number": "-keys is required", "-keys Year": "-aggr is required", byDistrict + "-nope": "-nope", byDistrict + "-p 0": "-p",
+		"-keys= -aggr Number": "-keys is empty", "-rows-each 3 -M 9": "not both", byDistrict + "-nope": "-nope", byDistrict + "-p 0": "-p",
 		byDistrict + "-M 0": "-M", byDistrict + "-M 1.5": "-M", byDistrict + "-M 200%": "100%", byDistrict + "-M 5 -target-cv 2%": "not both",
 		byDistrict + "-target-cv 2": "2%", byDistrict + "-method best": "minimax", byDistrict + "-draw all": "spread", byDistrict + "-seed x": "-seed",
 		byDistrict + "-header-exists yes": "0 or 1", byDistrict + "-out s.xlsx": ".parquet", byDistrict + "-out s.parquet.gz": "compressed already", byDistrict + "-decimal x": "-decimal", byDistrict + "-M": "needs an argument",

@@ -79,7 +79,7 @@ func (e *Engine) foldKeys(ctx context.Context, s *sample, name string, types []t
 
 // prepareEstimates reads the weights and the aggregates, and holds them to the design.
 func (e *Engine) prepareEstimates(ctx context.Context, s *sample, table string) error {
-	var row stats.Row
+	row := stats.Row{Banded: 1} // as it stays without aggregates
 	var population int64
 	values := make([]float64, len(s.design.Spec.Aggregates))
 	selected := []string{"_stratum - 1", "_stratum_rows", "_weight"}
@@ -102,7 +102,9 @@ func (e *Engine) prepareEstimates(ctx context.Context, s *sample, table string) 
 		if result.Scan(targets...) != nil || uint(row.Stratum) >= uint(len(s.design.Strata)) || population != s.design.Strata[row.Stratum].Rows {
 			return stratify.ErrOtherSample
 		}
-		row.Banded = values[0]
+		if len(values) > 0 {
+			row.Banded = values[0]
+		}
 		drawn, s.strata = append(drawn, row), append(s.strata, row.Stratum)
 		for j, x := range values {
 			s.values[j] = append(s.values[j], x)

@@ -112,6 +112,10 @@ func Write(ctx context.Context, w io.Writer, content Content) error {
 func build(ctx context.Context, content Content) (*page, error) {
 	plan, forecasts := content.Plan, content.Plan.Forecasts()
 	p := &page{Title: title(plan), Origin: origin(content), Notes: inputNotes(plan.Statistics)}
+	if len(plan.Spec.Aggregates) == 0 {
+		p.Sections = countSections(forecasts)
+		return p, nil
+	}
 	estimator, err := newEstimator(ctx, content.Sample)
 	if err != nil {
 		return nil, err

@@ -15,7 +15,14 @@ func title(plan *stratify.Plan) string {
 	for _, aggregate := range plan.Spec.Aggregates {
 		columns = append(columns, aggregate.Column)
 	}
-	return fmt.Sprintf("Average %s by %s", strings.Join(columns, ", "), strings.Join(plan.Spec.Keys, ", "))
+	subject := "Rows"
+	if columns != nil {
+		subject = "Average " + strings.Join(columns, ", ")
+	}
+	if len(plan.Spec.Keys) == 0 {
+		return subject + " of the whole input"
+	}
+	return subject + " by " + strings.Join(plan.Spec.Keys, ", ")
 }
 
 // origin says what was drawn or planned, from what, how and when.
@@ -36,6 +43,12 @@ func origin(content Content) string {
 
 // inputNotes says which rows and values of the input no figure covers.
 func inputNotes(s *stratify.Statistics) (notes []string) {
+	if filter := s.Schema.Rules.Filter; filter != "" {
+		notes = append(notes, "The input is the rows for which this is true: "+filter)
+	}
+	for _, derived := range s.Schema.Rules.Derive {
+		notes = append(notes, fmt.Sprintf("%s is derived as %s", derived.Name, derived.Expression))
+	}
 	var skipped []string
 	if s.Report.Bad > 0 {
 		skipped = append(skipped, term.Plural(s.Report.Bad, "bad row"))
@@ -50,11 +63,7 @@ func inputNotes(s *stratify.Statistics) (notes []string) {
 		notes = append(notes, fmt.Sprintf("Every figure leaves out %s.", strings.Join(skipped, " and ")))
 	}
 	for j, aggregate := range s.Spec.Aggregates {
-		missing := s.Report.Rows
-		for c := range s.Strata {
-			missing -= s.Strata[c].Aggregate(j).Count
-		}
-		if missing > 0 {
+		if missing := s.Missing(j); missing > 0 {
 			notes = append(notes, fmt.Sprintf("%s is missing in %s, which its averages leave out.", aggregate.Column, term.Plural(missing, "row")))
 		}
 	}

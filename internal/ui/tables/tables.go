@@ -19,9 +19,15 @@ func Statistics(s *stratify.Statistics) term.Table {
 	for _, aggregate := range s.Spec.Aggregates {
 		header = append(header, Label(s, "mean", aggregate), Label(s, "stddev", aggregate))
 	}
-	return term.Table{Header: append(header, "γi"), Labels: len(s.Spec.Keys), Len: len(s.Strata), Row: func(cells []string, c int) []string {
+	hasGamma := len(s.Spec.Aggregates) > 0
+	if hasGamma {
+		header = append(header, "γi")
+	}
+	return term.Table{Header: header, Labels: len(s.Spec.Keys), Len: len(s.Strata), Row: func(cells []string, c int) []string {
 		stratum := &s.Strata[c]
-		cells = appendKey(cells, s, stratum.Key)
+		if len(s.Spec.Keys) > 0 {
+			cells = appendKey(cells, s, stratum.Key)
+		}
 		cells = append(cells, strconv.FormatInt(stratum.Rows, 10))
 		for j := range s.Spec.Aggregates {
 			if values := stratum.Aggregate(j); values.Count > 0 {
@@ -30,13 +36,19 @@ func Statistics(s *stratify.Statistics) term.Table {
 				cells = append(cells, "-", "-")
 			}
 		}
-		return append(cells, term.Number(stratum.Gamma))
+		if hasGamma {
+			cells = append(cells, term.Number(stratum.Gamma))
+		}
+		return cells
 	}}
 }
 
 // DescribeBudget names a plan's method, draw and floor.
 func DescribeBudget(plan *stratify.Plan) string {
 	b := plan.Budget
+	if b.RowsEach > 0 {
+		return fmt.Sprintf("draw %s, up to %s a stratum", b.Draw, term.Plural(b.RowsEach, "row"))
+	}
 	method := "method " + string(b.Method)
 	if b.TargetCV > 0 {
 		method = "target CV " + term.Percent(b.TargetCV)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -20,6 +21,8 @@ type Notes struct {
 
 	mutex   sync.Mutex
 	showing bool
+	// warnings has the first lines for [Notes.Warnings].
+	warnings []string
 }
 
 // NewNotes returns notes that go to w.
@@ -34,7 +37,29 @@ func IsTerminal(w any) bool {
 // Printf writes one line.
 func (n *Notes) Printf(format string, args ...any) {
 	n.EndProgress()
-	fmt.Fprintln(n.w, Printable(fmt.Sprintf(format, args...)))
+	line := fmt.Sprintf(format, args...)
+	fmt.Fprintln(n.w, Printable(line))
+	const mostKept = 100 // A follower never ends.
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	if strings.HasPrefix(line, warningPrefix) && len(n.warnings) < mostKept {
+		n.warnings = append(n.warnings, line)
+	}
+}
+
+const warningPrefix = "Note: "
+
+// Warnings returns the lines that start with "Note: ", without that: of those written so far, and then of more.
+func (n *Notes) Warnings(more []string) []string {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	warnings := []string{}
+	for _, line := range slices.Concat(n.warnings, more) {
+		if warning, ok := strings.CutPrefix(line, warningPrefix); ok {
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings
 }
 
 // Table writes a table between empty lines.
