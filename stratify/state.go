@@ -101,7 +101,7 @@ func (s *State) Add(ctx context.Context, input Input, run Run) (*rows.Report, er
 }
 
 func (s *State) resolve(ctx context.Context, source rows.Source, workers int) (err error) {
-	if err := s.Budget.Validate(); err != nil {
+	if err := s.Spec.Check(s.Budget); err != nil {
 		return err
 	}
 	if earlier := s.Schema(); earlier != nil {

@@ -102,7 +102,7 @@ func (in *intake) Add(batch *rows.Batch) error {
 	}
 	in.hashes = lottery.Hashes(in.hashes, in.key, batch.Positions())
 	in.values = in.values[:0]
-	for j := range in.spec.Aggregates {
+	for j := range in.spec.Summed() {
 		in.values = append(in.values, batch.Numbers(j))
 	}
 	in.gate.Admit(reserve.Batch{Split: batch.Split(), Strata: in.tally.ids, Hashes: in.hashes, Values: in.values, AppendRow: batch.AppendRow}, in.tally.Len())

@@ -35,7 +35,7 @@ func (s *Spec) view(work task, sums *Statistics) (*Statistics, []int32, error) {
 // rules returns a rule for each of the strata, by which the reserve serves the budget.
 func (s *State) rules(ctx context.Context, sums *Statistics) (*reserve.Rules, error) {
 	size := cmp.Or(s.Budget.Rows, 1<<16)
-	rules := reserve.NewRules(len(s.Spec.Aggregates), float64(size)*maxReserve)
+	rules := reserve.NewRules(s.Spec.Summed(), float64(size)*maxReserve)
 	if len(sums.Strata) == 0 {
 		return rules, nil
 	}

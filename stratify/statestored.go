@@ -150,7 +150,7 @@ func restoreStep(stored storedStep, data *blocks, spec Spec) (*holding, error) {
 	for i := range step.rows {
 		block := data.next()
 		group.Go(func() (err error) {
-			step.rows[i], err = reserve.ReadSegment(block, len(spec.Aggregates))
+			step.rows[i], err = reserve.ReadSegment(block, spec.Summed())
 			return err
 		})
 	}

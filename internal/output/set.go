@@ -161,6 +161,14 @@ func realPath(name string) (string, error) {
 // IsRegular reports that the file is not a device or a pipe, so that another can stand beside it.
 func (f *File) IsRegular() bool { return f.temporary }
 
+// Name returns the file's name without any secret of a URL. That of a nil file is empty.
+func (f *File) Name() string {
+	if f == nil {
+		return ""
+	}
+	return f.name
+}
+
 // rawFile names the result, not its temporary file, in errors.
 type rawFile struct{ file *File }
 

@@ -97,7 +97,7 @@ func round(at place, args []*node) *node {
 
 func roundFloat(x float64, digits int) float64 {
 	rounded, instead := math.Round(x*math.Pow10(digits))/math.Pow10(digits), x
-	if digits < 0 {
+	if digits < 0 && math.Abs(x) <= math.MaxFloat64 {
 		rounded, instead = math.Round(x/math.Pow10(-digits))*math.Pow10(-digits), 0
 	}
 	if math.IsInf(rounded, 0) || math.IsNaN(rounded) {

@@ -111,7 +111,7 @@ func (d *Drawing) Deliver(sample *stratify.Sample, places ...string) error {
 		return err
 	}
 	if d.out != nil {
-		places = append(places, d.job.String("out"))
+		places = append(places, d.out.Name())
 	}
 	noteSample(d.job, sample, forecasts, places)
 	if d.rest != nil {
