@@ -14,6 +14,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import registered
 from timing import Cost, best, check, header, once, row, warm
 
 HOME = os.environ["STRATA_BENCH"]
@@ -213,6 +214,10 @@ def kafka() -> None:
         compare("both passes, 20M rows", both, "Flink batch SQL", flink)
 
 
+def registry() -> None:
+    registered.compare(scaled(5_000_000), ARGS.repeats, WORK)
+
+
 def sketch() -> None:
     header("Distinct count and three quantiles in 250 groups, 20M rows of CSV", "Program", "Cost", "Mean error of the count", "Mean error of the quantiles")
     path = data("threekeys", scaled(20_000_000))
@@ -267,7 +272,7 @@ def sql() -> None:
 
 
 try:
-    for section in files, balanced, scaling, options, kafka, sketch, sql:
+    for section in files, balanced, scaling, options, kafka, registry, sketch, sql:
         if section.__name__ in ARGS.sections or not ARGS.sections:
             section()
 finally:

@@ -11,6 +11,6 @@
 // is not fixed, so a state whose result must not depend on the number of workers has to be
 // indifferent to order.
 //
-// Parquet and Arrow declare their types. Those of CSV and JSON Lines are inferred from all of
+// Parquet, Arrow and Avro declare their types. Those of CSV and JSON Lines are inferred from all of
 // their rows, if the query asks for that. Each format is a package below this one.
 package rows

@@ -8,6 +8,7 @@ import (
 
 	"example.com/strata/internal/base/table"
 	arrowformat "example.com/strata/rows/arrow"
+	"example.com/strata/rows/avro"
 	"example.com/strata/rows/csv"
 	"example.com/strata/rows/files"
 	"example.com/strata/rows/jsonl"
@@ -39,10 +40,10 @@ const (
 
 // formats ends in CSV, which takes any text.
 func formats() []files.Format {
-	return []files.Format{parquet.Open, arrowformat.Open, jsonl.Open, csv.Open}
+	return []files.Format{parquet.Open, arrowformat.Open, avro.Open, jsonl.Open, csv.Open}
 }
 
-// Open opens files of CSV, JSON Lines, Parquet or Arrow as one table. A path may be a folder, a
+// Open opens files of CSV, JSON Lines, Parquet, Arrow or Avro as one table. A path may be a folder, a
 // glob, or "-" for standard input. Pipes, compressed files and encodings other than UTF-8 are decoded
 // into temporary files first. Columns are matched by name, and one that a file lacks is null there.
 // Folders named name=value give the last columns.

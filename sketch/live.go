@@ -46,7 +46,12 @@ func NewLive(ctx context.Context, first rows.Source, spec Spec, saved *Table) (*
 // Add reads a source with the first one's columns. After an error, the sketches hold a part of it.
 func (l *Live) Add(ctx context.Context, source rows.Source) (*rows.Report, error) {
 	l.total.source, l.recent.source = source, source
-	query := l.total.query
+	// A new schema of a topic may put its columns before the derived ones.
+	current, err := newPlan(ctx, source, l.total.Spec, l.total.query)
+	if err != nil {
+		return nil, err
+	}
+	query := current.query
 	if len(query.Numbers) > 0 {
 		// Left to find the conventions itself, a fold might start again, and count rows twice.
 		report, err := rows.Scan(ctx, source, rows.Query{Numbers: query.Numbers})

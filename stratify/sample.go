@@ -56,7 +56,7 @@ func (s *Statistics) SampleSchema() *rows.Schema {
 		schema.Columns = schema.Names()
 	}
 	schema.Format, schema.Delimiter, schema.Unnamed = table.CSV, ",", false
-	schema.Quoting = table.Quoting{}
+	schema.Quoting, schema.Framing = table.Quoting{}, nil
 	schema.Columns = slices.Concat(schema.Columns, SampleColumns)
 	if schema.Types != nil {
 		schema.Types = append(slices.Clip(schema.Types), countType, countType, table.ColumnType{Type: value.Float64Type, Exact: true})

@@ -44,6 +44,7 @@ func (p Properties) Config() (config Config, err error) {
 			config.Brokers = append(config.Brokers, address)
 		}
 	}
+	config.Registry = p.lazyRegistry()
 	protocol := strings.ToUpper(cmp.Or(p.get("security.protocol"), "PLAINTEXT"))
 	switch protocol {
 	case "PLAINTEXT", "SASL_PLAINTEXT":

@@ -38,7 +38,7 @@ func (c *Client) messageSchema(ctx context.Context, topic string, source rows.So
 	}
 	schema := *source.Schema().Plain()
 	schema.Format, schema.Delimiter, schema.Rules.SkipBad = table.CSV, ",", false
-	schema.Quoting = table.Quoting{}
+	schema.Quoting, schema.Framing = table.Quoting{}, nil
 	if !keepsTypes {
 		schema.Declared, schema.Types = false, nil
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sort"
 
-	"example.com/strata/internal/base/lines"
 	"example.com/strata/internal/base/messages"
 	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
@@ -36,14 +35,7 @@ type Source struct {
 // all other producers, or else those of its newest run. It refuses while the newest load is
 // unfinished. Of options, only the rules, the delimiter and the columns apply.
 func (c *Client) Open(ctx context.Context, topic string, window Window, options rows.Options) (*Source, error) {
-	j, ranges, err := c.snapshot(ctx, topic)
-	if err != nil {
-		return nil, err
-	}
-	if j.unfinished != nil {
-		return nil, j.unfinishedError(topic)
-	}
-	v, err := c.current(ctx, topic, j, ranges, window)
+	v, err := c.bound(ctx, topic, window)
 	if err != nil {
 		return nil, err
 	}
@@ -54,14 +46,21 @@ func (c *Client) Open(ctx context.Context, topic string, window Window, options 
 	return newSource(v, schema), nil
 }
 
+func (c *Client) bound(ctx context.Context, topic string, window Window) (*view, error) {
+	j, ranges, err := c.snapshot(ctx, topic)
+	if err != nil {
+		return nil, err
+	}
+	if j.unfinished != nil {
+		return nil, j.unfinishedError(topic)
+	}
+	return c.current(ctx, topic, j, ranges, window)
+}
+
 func (v *view) describe(ctx context.Context, options rows.Options) (*rows.Schema, error) {
 	loads := v.journal.live
 	if len(loads) == 0 || loads[0].Schema == nil {
-		head, err := v.head(ctx, 200)
-		if err != nil {
-			return nil, err
-		}
-		return messages.Describe(head, options)
+		return v.describeOthers(ctx, nil, options)
 	}
 	schema := *loads[0].Schema
 	for _, load := range loads {
@@ -191,21 +190,31 @@ func (s *Source) Check(report *rows.Report) error {
 
 // NewReader implements [rows.Source].
 func (s *Source) NewReader(sink *rows.Sink) rows.Reader {
-	return &reader{source: s, feed: table.FeedOf(sink), walker: s.view.newWalker(), decoder: messages.NewDecoder(sink)}
+	r := &reader{source: s, feed: table.FeedOf(sink), walker: s.view.newWalker()}
+	if len(s.view.Loads) > 0 && s.schema.Framing == nil {
+		r.decoder = messages.NewDecoder(sink)
+	} else {
+		r.decoder = messages.NewTopicDecoder(sink)
+	}
+	if r.add = r.decoder.Add; s.schema.Framing != nil {
+		r.add = r.walker.withFrames(r.add)
+	}
+	return r
 }
 
 type reader struct {
 	source  *Source
 	feed    *table.Feed
 	walker  *walker
-	decoder *lines.Messages
+	decoder messages.Decoder
+	add     func(message []byte, offset int64) error
 }
 
 func (r *reader) Close() {}
 
 func (r *reader) Read(ctx context.Context, split rows.Split) error {
-	r.decoder.FirstPosition = r.source.firstPosition[split.Part] - r.walker.Ranges[split.Part].Begin
-	if err := r.walker.walkTimed(ctx, split, r.source.timeline, r.decoder.Add); err != nil {
+	r.decoder.StartAt(r.source.firstPosition[split.Part] - r.walker.Ranges[split.Part].Begin)
+	if err := r.walker.walkTimed(ctx, split, r.source.timeline, r.add); err != nil {
 		return err
 	}
 	for load, tally := range r.walker.read {

@@ -186,6 +186,10 @@ func (v *view) continueSchema(ctx context.Context, schema *rows.Schema, options 
 		if schema, err = v.describe(ctx, options); err != nil {
 			return nil, err
 		}
+	} else if len(v.Loads) == 0 {
+		if schema, err = v.describeOthers(ctx, schema, options); err != nil {
+			return nil, fmt.Errorf("topic %q: %w", v.Topic, err)
+		}
 	}
 	if !schema.SameExpressions(&rows.Schema{Rules: options.Rules}) {
 		return nil, fmt.Errorf("topic %q: %w", v.Topic, table.ErrOtherExpressions)

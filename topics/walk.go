@@ -82,6 +82,7 @@ var errEnough = errors.New("enough")
 // each visits all messages in order, and then checks the loads. visit may return errEnough.
 func (v *view) each(ctx context.Context, visit func(message []byte, offset int64) error) (read map[string]table.Tally, err error) {
 	w := v.newWalker()
+	visit = w.withFrames(visit)
 	for p, r := range v.Ranges {
 		if err := w.walk(ctx, p, r, visit); errors.Is(err, errEnough) {
 			return w.read, nil
@@ -114,7 +115,7 @@ func (v *view) head(ctx context.Context, most int) (messages [][]byte, err error
 
 // Print calls visit with each message of a topic's current rows, or of its newest run, after
 // checking that they are whole. If they are CSV with known columns, header gets those first.
-// With everything, it visits all committed messages, whatever the journal says.
+// Avro and Protobuf come as CSV. With everything, it visits all committed messages, whatever the journal says.
 func (c *Client) Print(ctx context.Context, topic string, everything bool, header func(columns []string) error, visit func(message []byte) error) error {
 	j, ranges, err := c.snapshot(ctx, topic)
 	if err != nil {
@@ -139,11 +140,19 @@ func (c *Client) Print(ctx context.Context, topic string, everything bool, heade
 			}
 		}
 	}
-	_, err = v.each(ctx, func(message []byte, _ int64) error {
+	textOf, err := v.newPrinter(ctx, header)
+	if err != nil {
+		return fmt.Errorf("topic %q: %w", topic, err)
+	}
+	_, err = v.each(ctx, func(message []byte, offset int64) error {
 		if message == nil {
 			return nil
 		}
-		return visit(message)
+		text, err := textOf(message)
+		if err != nil {
+			return fmt.Errorf("topic %s, offset %d: %w", topic, offset, err)
+		}
+		return visit(text)
 	})
 	return err
 }

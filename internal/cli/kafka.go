@@ -24,7 +24,7 @@ func KafkaFlags() []cli.Flag {
 	text := func(name, usage string) cli.Flag {
 		return &cli.StringFlag{Name: name, Category: KafkaCategory, Usage: usage, EnvVars: []string{Variable(name)}}
 	}
-	return []cli.Flag{
+	flags := []cli.Flag{
 		&cli.StringFlag{Name: "ip", Category: KafkaCategory, Usage: "the brokers' `ADDRESSES`, comma-separated", Value: DefaultBroker, EnvVars: []string{Variable("ip")}},
 		&cli.IntFlag{Name: "windows-time", Category: KafkaCategory, Usage: "fail after so many `SECONDS` without progress from the brokers", Value: int(topics.DefaultPatience.Seconds())},
 		text("config", "read brokers, TLS and SASL from a client.properties `FILE`"),
@@ -38,6 +38,7 @@ func KafkaFlags() []cli.Flag {
 		text("sasl-token-url", "get OAUTHBEARER's tokens from this `URL`"),
 		text("sasl-scope", "ask for tokens with this `SCOPE`"),
 	}
+	return append(flags, registryFlags()...)
 }
 
 // Variable returns the environment variable that stands in for a Kafka flag.
@@ -73,6 +74,7 @@ func KafkaConfig(setting func(flag string) string) (topics.Config, error) {
 			properties[name] = value
 		}
 	}
+	overrideRegistry(properties, setting)
 	protocol := strings.ToUpper(strings.TrimSpace(properties["security.protocol"]))
 	if tls := setting("tls"); tls != "" && tls != "false" && tls != "0" || setting("tls-ca")+setting("tls-cert")+setting("tls-key") != "" {
 		protocol = strings.TrimSuffix(strings.TrimSuffix(protocol, "PLAINTEXT"), "SSL") + "SSL"

@@ -17,8 +17,8 @@ const (
 	zstdMagic = "\x28\xb5\x2f\xfd"
 )
 
-// neverRecoded has the first bytes of UTF-8 with a byte order mark, of Parquet, and of Arrow.
-var neverRecoded = []string{"\xef\xbb\xbf", "PAR1\x15", "ARROW1\x00", "\xff\xff\xff\xff"}
+// neverRecoded has the first bytes of UTF-8 with a byte order mark, of Parquet, of Arrow and of Avro.
+var neverRecoded = []string{"\xef\xbb\xbf", "PAR1\x15", "ARROW1\x00", "\xff\xff\xff\xff", "Obj\x01"}
 
 func hasMagic(r *bufio.Reader, magic string) bool {
 	start, _ := r.Peek(len(magic))

@@ -48,6 +48,13 @@ const (
 	MaxMemory    Cure = "MaxMemory"
 )
 
+// The cures that are in topics.Config.
+const (
+	Registry      Cure = "Registry"
+	RegistryLogin Cure = "Registry: login"
+	RegistryTrust Cure = "Registry: TLS"
+)
+
 // An Error is a refusal that a setting can cure.
 type Error struct {
 	Err  error

@@ -22,6 +22,9 @@ type Messages struct {
 	Chunk MessageChunk
 	// FirstPosition is that of a message at offset 0.
 	FirstPosition int64
+	// Unframe, if set, gets each message that starts with a zero byte. It returns what to read of
+	// it, unless it has rejected it.
+	Unframe func(message []byte, offset int64) (payload []byte, isGood bool, err error)
 
 	// Text has each message and a line end, from its start on.
 	Text    []byte
@@ -32,8 +35,21 @@ type Messages struct {
 	longest   int
 }
 
+// StartAt sets FirstPosition.
+func (m *Messages) StartAt(position int64) { m.FirstPosition = position }
+
 // Add copies one message. Offsets must grow.
 func (m *Messages) Add(message []byte, offset int64) error {
+	if len(message) > 0 && message[0] == 0 && m.Unframe != nil {
+		payload, isGood, err := m.Unframe(message, offset)
+		if err != nil {
+			return err
+		}
+		if !isGood {
+			return m.Flush()
+		}
+		message = payload
+	}
 	for len(message) > 0 && csvscan.IsNewline(message[len(message)-1]) {
 		message = message[:len(message)-1]
 	}
@@ -61,7 +77,7 @@ func (m *Messages) isShortOfRows() bool {
 // Flush delivers the messages added so far. It must be called at the end of a split.
 func (m *Messages) Flush() error {
 	if len(m.Starts) == 0 {
-		return nil
+		return m.Feed.Emit(&table.Frame{Chunk: &table.ArrayChunk{}}) // It reports any that were rejected.
 	}
 	m.Text = table.Padded(m.Text)
 	err := m.Chunk.Index(m)

@@ -19,6 +19,9 @@ func Describe(head [][]byte, options table.Options) (*table.Schema, error) {
 	if len(head) == 0 {
 		return nil, table.ErrNoRows
 	}
+	if framed := slices.DeleteFunc(slices.Clone(head), func(message []byte) bool { return idOf(message) == nil }); 2*len(framed) > len(head) {
+		return nil, RefuseFramed(framed[0])
+	}
 	if schema := jsonl.DescribeMessages(head, options.Rules); schema != nil && len(options.Columns) == 0 {
 		return schema, nil
 	}

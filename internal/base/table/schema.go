@@ -42,6 +42,8 @@ type Schema struct {
 	Derived map[string]value.Type `json:"derived,omitempty"`
 	// Binding is nil until [Bind] has appended the columns of the rules.
 	Binding *Binding `json:"binding,omitempty"`
+	// Framing is nil unless the rows are messages with registered schemas.
+	Framing *Framing `json:"framing,omitempty"`
 }
 
 // A ColumnType is a column's type, and what it takes to read its text as that.

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"fmt"
 	"math/big"
 	"strconv"
 )
@@ -19,6 +20,11 @@ func AppendTicks(dst []byte, t *Type, ticks int64) []byte {
 		return appendTimestamp(dst, ticks, t.Scale, t.Zone != "")
 	}
 	return strconv.AppendInt(dst, ticks, 10)
+}
+
+// AppendInterval appends the text of an interval.
+func AppendInterval(dst []byte, months, days, nanos int64) []byte {
+	return fmt.Appendf(dst, intervalLayout, months, days, nanos)
 }
 
 // AppendDecimal appends the text of a decimal whose digits are big-endian, in two's complement.

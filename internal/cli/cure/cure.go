@@ -35,6 +35,10 @@ var advice = map[fault.Cure]string{
 	fault.Aggregates:   "; name one with -aggr",
 	fault.MaxStrata:    " If so many are meant, raise -max-strata",
 	fault.MaxMemory:    " If not, raise -max-memory",
+
+	fault.Registry:      "; name the registry with -schema-registry",
+	fault.RegistryLogin: "; give -schema-registry-username and STRATA_SCHEMA_REGISTRY_PASSWORD, or basic.auth.user.info in -config",
+	fault.RegistryTrust: "; name its authority with -schema-registry-ca",
 }
 
 // Explain returns an error's message, followed by the flags that would cure it.

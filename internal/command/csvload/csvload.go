@@ -25,7 +25,7 @@ after a failure, run the same command again.
 Examples:
   csvload -csv-path testdata/population.csv -topic input-topic-job1
   csvload -csv-path testdata/population.csv -topic people -partitions 6 -compression zstd`,
-		Flags: cli.WithWorkers(cli.FileFlags(), cli.KafkaFlags(), []urfave.Flag{
+		Flags: cli.WithWorkers(cli.FileFlags(), cli.BrokerFlags(), []urfave.Flag{
 			&urfave.StringFlag{Name: "topic", Usage: "the `TOPIC` to publish to; it is created if need be"},
 			&urfave.BoolFlag{Name: "append", Usage: "add to the rows that the topic has", DisableDefaultText: true},
 			&urfave.BoolFlag{Name: "replace", Usage: "make readers pass over the rows that the topic has; none is deleted", DisableDefaultText: true},

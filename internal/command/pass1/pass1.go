@@ -9,6 +9,8 @@ import (
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/cli/measuring"
 	"example.com/strata/internal/cli/runs"
+	"example.com/strata/rows"
+	"example.com/strata/stratify"
 	"example.com/strata/topics"
 )
 
@@ -45,11 +47,7 @@ func pass1(job *cli.Job) error {
 	if err != nil {
 		return err
 	}
-	source, err := client.Open(job.Ctx(), input, window, options)
-	if err != nil {
-		return err
-	}
-	statistics, err := measuring.Measure(job, source, "the topic "+input, spec)
+	source, statistics, err := measure(job, client, input, window, options, spec)
 	if err != nil {
 		return err
 	}
@@ -63,4 +61,19 @@ func pass1(job *cli.Job) error {
 	}
 	job.Notes.Printf("Wrote the statistics to the topic %s.", output)
 	return measuring.Print(job, statistics)
+}
+
+func measure(job *cli.Job, client *topics.Client, topic string, window topics.Window, options rows.Options, spec stratify.Spec) (source *topics.Source, statistics *stratify.Statistics, err error) {
+	read := func(opened *topics.Source) (err error) {
+		source = opened
+		statistics, err = measuring.Measure(job, source, "the topic "+topic, spec)
+		return err
+	}
+	// Read may start again, and rejected rows must be written once.
+	if !job.IsSet("rejects") {
+		err = client.Read(job.Ctx(), topic, window, options, read)
+	} else if source, err = client.Open(job.Ctx(), topic, window, options); err == nil {
+		err = read(source)
+	}
+	return source, statistics, err
 }

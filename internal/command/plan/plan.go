@@ -33,7 +33,7 @@ func Command() *urfave.Command {
 Examples:
   strata plan testdata/population.csv -keys District.Name -aggr Number -M 700
   strata plan -aggr-topic output-topic-job1 -target-cv 1%`,
-		Flags:  cli.WithWorkers(measuring.Flags(), drawing.BudgetFlags(), cli.FileFlags(), cli.KafkaFlags(), []urfave.Flag{runs.StatisticsTopicFlag(), cli.JSONFlag()}),
+		Flags:  cli.WithWorkers(measuring.Flags(), drawing.BudgetFlags(), cli.FileFlags(), cli.BrokerFlags(), []urfave.Flag{runs.StatisticsTopicFlag(), cli.JSONFlag()}),
 		Action: cli.Action(plan),
 	}
 }
