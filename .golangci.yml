@@ -51,6 +51,9 @@ linters:
           # strata-sql opens saved sketches as strata sketch does.
           files: ["!**/cmd/**", "!**/beam/**", "!**/internal/command/strata/**", "!**/internal/command/sql/**", "!**/strata-broker/**", "!$test"]
           deny: [{pkg: example.com/strata/internal/command, desc: what commands share belongs in internal/cli}]
+        stores:
+          files: ["!**/rows/remote/**"]
+          deny: [{pkg: github.com/minio, desc: only programs that import rows/remote link the S3 client}]
         heavy:
           files: ["!**/internal/sql/**", "!**/internal/command/sql/**", "!$test"]
           deny:

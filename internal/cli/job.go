@@ -13,6 +13,7 @@ import (
 
 	"example.com/strata/internal/base/cluster"
 	"example.com/strata/internal/base/encode"
+	"example.com/strata/internal/base/store"
 	"example.com/strata/internal/output"
 	"example.com/strata/internal/ui/term"
 	"example.com/strata/rows"
@@ -127,7 +128,7 @@ func ParseShare(text string) (value float64, isPercent bool, err error) {
 // NoArguments refuses plain arguments.
 func (j *Job) NoArguments() {
 	if j.NArg() > 0 {
-		j.Refuse("unexpected argument %q", j.Args().First())
+		j.Refuse("unexpected argument %q", store.Redact(j.Args().First()))
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 // ErrReplaced says that another writer came between reading a file and replacing it.
-var ErrReplaced = errors.New("something else has written it since it was read; nothing was changed, so run again")
+var ErrReplaced = errors.New("something else has written it since it was read; run again")
 
 // Replace is like [Set.Create] for a file that was read with files.ReadWhole. Commit fails with
 // [ErrReplaced], before any file appears, unless it still has that version or, if the version is

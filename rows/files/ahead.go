@@ -18,6 +18,11 @@ type Columnar interface {
 	Ranges(feed *table.Feed, view View, nth int, fields []int) []Range
 }
 
+func (m *member) isColumnar() bool {
+	_, ok := m.part.(Columnar)
+	return ok
+}
+
 // aheadBytes is how much is downloaded before a fold needs it.
 const aheadBytes = 64 << 20
 
@@ -119,9 +124,6 @@ func prefetch(m *member, ranges []Range) {
 // reserve asks for all columns of a split from which some rows are fetched. Many workers fetch at
 // once, so it waits until there is room for them.
 func (l *lookout) reserve(split table.Split) (release func()) {
-	if _, ok := l.table.members[split.Part].part.(Columnar); !ok {
-		return func() {}
-	}
 	l.needAll()
 	m, ranges, size := l.rangesOf(l.table.indexOf(split))
 	size = min(max(size, 0), aheadBytes)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -30,17 +31,19 @@ func listURL(ctx context.Context, url string) ([]Entry, *bucketTree, error) {
 	if store.IsWeb(url) || !strings.HasSuffix(url, "/") {
 		object, err = store.Stat(ctx, url)
 	}
-	// Some stores mark a folder with an empty object.
-	mayBeFolder := !store.IsWeb(url) && (errors.Is(err, fs.ErrNotExist) || err == nil && object.Size == 0)
-	if mayBeFolder {
+	// Some stores mark a folder with an empty object, and a user may have rights only within the folder.
+	mayBeFolder := errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || err == nil && object.Size == 0
+	if mayBeFolder && !store.IsWeb(url) {
 		folder := strings.TrimSuffix(url, "/") + "/"
 		listing, listErr := listPrefix(ctx, folder)
 		if listErr == nil && len(listing.objects) > 0 {
 			entries, err := (&walk{ctx: ctx, tree: listing}).contents(url, folder)
 			return entries, listing, err
 		}
-		if err != nil {
-			err = cmp.Or(listErr, errNoObject)
+		if listErr == nil && errors.Is(err, fs.ErrNotExist) {
+			err = errNoObject
+		} else if listErr != nil && (err != nil || !errors.Is(listErr, fs.ErrPermission)) {
+			err = listErr
 		}
 	}
 	if err != nil {
@@ -49,7 +52,7 @@ func listURL(ctx context.Context, url string) ([]Entry, *bucketTree, error) {
 	return []Entry{entryOf(object)}, nil, nil
 }
 
-var errNoObject = fmt.Errorf("no object or folder has that name: %w", fs.ErrNotExist)
+var errNoObject = &store.StatusError{Status: http.StatusNotFound, Text: "no object or folder has that name"}
 
 func listGlob(ctx context.Context, glob string) ([]Entry, *bucketTree, error) {
 	root, steps := splitGlob(glob)

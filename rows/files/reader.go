@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -24,7 +25,9 @@ func (r *reader) of(part int) Reader {
 		r.Close()
 		m := &r.table.members[part]
 		view := r.table.viewOf(m)
-		view.lookout = r.lookout
+		if m.isColumnar() {
+			view.lookout = r.lookout
+		}
 		r.part, r.current = part, m.part.NewReader(r.feed, view)
 	}
 	return r.current
@@ -55,7 +58,7 @@ func (r *reader) enter(part int) {
 }
 
 func (r *reader) Fetch(split table.Split, memo any, rows []int, visit func(table.Chunk, int)) error {
-	if r.lookout != nil {
+	if r.lookout != nil && r.table.members[split.Part].isColumnar() {
 		defer r.lookout.reserve(split)()
 		defer r.Close() // So many workers cannot each keep their buffers.
 	}
@@ -64,7 +67,8 @@ func (r *reader) Fetch(split table.Split, memo any, rows []int, visit func(table
 
 // FetchWorkers implements [table.Distant].
 func (r *reader) FetchWorkers() int {
-	if r.lookout == nil {
+	// The other formats fetch whole blocks, of which so many might not fit in memory.
+	if r.lookout == nil || !slices.Contains([]table.Format{table.CSV, table.JSONLines, table.Parquet}, r.table.schema.Format) {
 		return 0
 	}
 	return store.Requests
