@@ -31,9 +31,15 @@ func describePlan(job *cli.Job, plan *stratify.Plan, forecasts []*stratify.Forec
 
 func describeErrors(forecasts []*stratify.Forecast) (lines []string) {
 	for _, f := range forecasts {
-		mean, worst := f.Summary()
-		lines = append(lines, fmt.Sprintf("Expected error of an unfiltered average %s, at 95%%: ±%s typically, ±%s in the worst group.",
-			tables.DescribeGrouping(f.Grouping), term.Percent(stats.Z*mean), term.Percent(stats.Z*worst)))
+		aggregates := f.Statistics.Spec.Aggregates
+		for j, accuracy := range f.Accuracies() {
+			subject := tables.DescribeGrouping(f.Grouping)
+			if len(aggregates) > 1 {
+				subject = "of " + aggregates[j].Column + " " + subject
+			}
+			lines = append(lines, fmt.Sprintf("Expected error of an unfiltered average %s, at 95%%: %s typically, %s in the worst group.",
+				subject, tables.Margin(accuracy.Mean), tables.Margin(accuracy.Worst)))
+		}
 	}
 	return lines
 }

@@ -25,3 +25,15 @@ func TestReportsKeepKeysAsText(t *testing.T) {
 		}
 	}
 }
+
+func TestReportsNameTheFilterAndCallNothingUnfiltered(t *testing.T) {
+	path := testkit.File(t, "in.csv", "k,v\na,1\na,2\na,4\nb,3\nb,5\nb,100\n")
+	for _, command := range []*urfave.Command{sample.Command(), plan.Command(), evaluate.Command()} {
+		clitest.Run(t, command, "-keys k -aggr w -M 3 -filter v<50 -derive w=2*v", path, "-report", path+".html").OK(t)
+		page := testkit.Read(t, path+".html")
+		testkit.Contains(t, page, "3 of the 5 rows", "pass this filter: v&lt;50", "w is derived as 2*v", "worst group, with no further filter")
+		if strings.Contains(page, "unfiltered") {
+			t.Errorf("%s calls a figure unfiltered", command.Name)
+		}
+	}
+}

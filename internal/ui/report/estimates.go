@@ -13,7 +13,7 @@ import (
 	"example.com/strata/stratify"
 )
 
-// An estimator gives a sample's averages for any grouping. That of a plan has no sample, and gives none.
+// An estimator gives a sample's averages for any grouping. That of a plan, or of a sample without aggregates, gives none.
 type estimator struct {
 	sample *stratify.Sample
 	design *stats.Sample
@@ -21,7 +21,7 @@ type estimator struct {
 }
 
 func newEstimator(ctx context.Context, sample *stratify.Sample) (e estimator, err error) {
-	if sample == nil {
+	if sample == nil || len(sample.Spec.Aggregates) == 0 {
 		return e, nil
 	}
 	e.sample = sample
@@ -38,14 +38,24 @@ type groups struct {
 	aggregates []stratify.Aggregate
 	// estimates are by aggregate and then by group, and nil for a plan.
 	estimates [][]stats.Estimate
+	// allDrawn is the size of the sample.
+	allDrawn int64
 }
 
 func (e estimator) groups(f *stratify.Forecast) *groups {
 	g := &groups{Forecast: f, aggregates: f.Statistics.Spec.Aggregates}
+	for _, drawn := range f.Drawn {
+		g.allDrawn += drawn
+	}
 	for j, values := range e.values {
 		g.estimates = append(g.estimates, e.sample.GroupMeans(e.design, values, f.Grouping, j))
 	}
 	return g
+}
+
+// subject says which groups and rows a figure is about.
+func (g *groups) subject() string {
+	return tables.DescribeGrouping(g.Grouping) + ", " + unfiltered(g.Statistics)
 }
 
 // distance says how far x is from a group's true mean, relative to its mean |x|.

@@ -22,9 +22,9 @@ type contest struct {
 }
 
 // contests returns those of the j-th aggregate that were measured.
-func contests(e *tables.Evaluation, j int) (held []contest) {
+func contests(plan *stratify.Plan, e *tables.Evaluation, j int) (held []contest) {
 	for _, c := range []contest{
-		{condition: condition(e), column: 2, errorOf: func(entry tables.Entry) float64 { return entry.Scores[j].MeanError }},
+		{condition: condition(plan, e), column: 2, errorOf: func(entry tables.Entry) float64 { return entry.Scores[j].MeanError }},
 		{condition: "under generated filters", column: 7, errorOf: func(entry tables.Entry) float64 { return tables.Denoise(entry.Filtered[j]) }},
 	} {
 		if c.best = e.Best(j, c.errorOf); c.best >= 0 {
@@ -34,9 +34,9 @@ func contests(e *tables.Evaluation, j int) (held []contest) {
 	return held
 }
 
-func condition(e *tables.Evaluation) string {
+func condition(plan *stratify.Plan, e *tables.Evaluation) string {
 	if e.Filter == nil {
-		return "unfiltered"
+		return unfiltered(plan.Statistics)
 	}
 	return "where " + e.Filter.String()
 }
@@ -53,14 +53,14 @@ func chosenEntry(plan *stratify.Plan, e *tables.Evaluation) int {
 // measuredSection gives the errors of the plan's own kind of sample, and of the best kind.
 func measuredSection(plan *stratify.Plan, e *tables.Evaluation) section {
 	s := section{
-		Title: "Measured error, " + condition(e),
+		Title: "Measured error, " + condition(plan, e),
 		Text: []string{fmt.Sprintf("These are the mean distances of the groups' averages from the true ones, over %s of each kind, in percent of a group's mean |x|. "+
 			"Generated filters are random conditions on the other columns; choose by them for a sample that will be queried.", term.Plural(e.Trials, "sample"))},
 	}
 	chosen := chosenEntry(plan, e)
 	for j, aggregate := range plan.Spec.Aggregates {
 		var facts []fact
-		for _, c := range contests(e, j) {
+		for _, c := range contests(plan, e, j) {
 			if chosen >= 0 {
 				entry := e.Entries[chosen]
 				facts = append(facts, fact{"chosen draw, " + c.condition, term.Percent(c.errorOf(entry)), entryName(entry)})
@@ -83,7 +83,7 @@ func comparisonSections(plan *stratify.Plan, e *tables.Evaluation) (sections []s
 			Table: &table{Header: []string{"method", "draw"}, Labels: 2},
 		}
 		for _, name := range []string{"mean error", "worst group", "missed", "coverage", "width"} {
-			s.Table.Header = append(s.Table.Header, name+", "+condition(e))
+			s.Table.Header = append(s.Table.Header, name+", "+condition(plan, e))
 		}
 		s.Table.Header = append(s.Table.Header, "mean error, under generated filters")
 		for _, entry := range e.Entries {
@@ -92,7 +92,7 @@ func comparisonSections(plan *stratify.Plan, e *tables.Evaluation) (sections []s
 		if chosen := chosenEntry(plan, e); chosen >= 0 {
 			s.Table.Rows[chosen].Badges[1] = "chosen"
 		}
-		for _, c := range contests(e, j) {
+		for _, c := range contests(plan, e, j) {
 			s.Table.Rows[c.best].Badges[c.column] = "best"
 			s.Figures = append(s.Figures, c.figure(e, aggregate.Column))
 		}

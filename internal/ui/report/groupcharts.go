@@ -18,10 +18,13 @@ const (
 	intervalGroups = 120
 )
 
-// figures charts each aggregate's errors, and the allocation.
+// figures charts each aggregate's errors, and the allocation if there is more than one group.
 func (g *groups) figures() (figures []figure) {
 	for j := range g.aggregates {
 		figures = append(figures, g.errorFigure(j))
+	}
+	if g.Len() == 1 {
+		return figures
 	}
 	return append(figures, g.allocationFigure())
 }
@@ -43,14 +46,10 @@ func (g *groups) pick(most int, measure func(group int) float64) []int {
 }
 
 func (g *groups) allocationFigure() figure {
-	var rows, drawn float64
-	for group := range g.Len() {
-		rows += float64(g.Rows[group])
-		drawn += float64(g.Drawn[group])
-	}
+	rows, drawn := float64(g.Statistics.Report.Rows), float64(g.allDrawn)
 	uniform := func(group int) float64 { return float64(g.Rows[group]) * drawn / rows }
 	picked := g.pick(dottedGroups, uniform)
-	f := figure{Title: "Rows drawn " + tables.DescribeGrouping(g.Grouping) + ", unfiltered"}
+	f := figure{Title: "Rows drawn " + g.subject()}
 	if g.Len() <= namedGroups {
 		c := &chart{X: axis{Label: "rows drawn", scale: whole}}
 		for _, group := range picked {
@@ -84,7 +83,7 @@ func (g *groups) describePick(picked []int) string {
 
 // errorFigure shows estimates and intervals as distances from the true means. For a plan it shows the expected errors.
 func (g *groups) errorFigure(j int) figure {
-	subject := g.aggregates[j].Column + " " + tables.DescribeGrouping(g.Grouping) + ", unfiltered"
+	subject := g.aggregates[j].Column + " " + g.subject()
 	f := figure{Title: "Expected errors of " + subject, Caption: "95% of samples will give an average within the bar."}
 	if g.estimates != nil {
 		f.Title = "Estimates of " + subject

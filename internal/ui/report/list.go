@@ -41,6 +41,7 @@ type view struct {
 }
 
 // A line of a list is one aggregate of one group. So a list is as wide for ten aggregates as for one.
+// Without aggregates, a line is a group.
 type line struct {
 	group, aggregate int
 	// listedAt is the group's place among the listed ones.
@@ -65,10 +66,14 @@ func groupsToList(forecasts []*stratify.Forecast, lines int) int {
 // section lists the groups, or the worst of more than most.
 func (g *groups) section(most int, withCards bool) section {
 	listed := tables.Worst(g.Forecast, most)
-	s := section{Title: "Groups " + tables.DescribeGrouping(g.Grouping) + ", unfiltered", Table: g.table(listed)}
+	s := section{Title: "Groups " + g.subject(), Table: g.table(listed)}
 	if len(listed) < g.Len() {
-		s.Text = append(s.Text, fmt.Sprintf("A page has room for the %s of these %s that have the largest errors. strata plan lists all.",
-			term.Count(int64(len(listed))), term.Plural(g.Len(), "group")))
+		which := "have the largest errors"
+		if len(g.aggregates) == 0 {
+			which = "come first"
+		}
+		s.Text = append(s.Text, fmt.Sprintf("A page has room for the %s of these %s that %s. strata plan lists all.",
+			term.Count(int64(len(listed))), term.Plural(g.Len(), "group"), which))
 	}
 	if withCards {
 		for j, accuracy := range g.Accuracies() {
@@ -107,6 +112,9 @@ func (g *groups) table(listed []int) *table {
 // lines returns the lines of some groups, the largest error first, and then by key.
 func (g *groups) lines(listed []int, ranks [][]int) (lines []line) {
 	for at, group := range listed {
+		if len(g.aggregates) == 0 {
+			lines = append(lines, line{group: group, listedAt: at})
+		}
 		for j := range g.aggregates {
 			err := tables.Denoise(g.Error(group, j))
 			if g.Total(group, j).Count == 0 {
@@ -139,7 +147,13 @@ func (g *groups) header() *table {
 		}
 		t.Header = append(t.Header, "aggregate")
 	}
-	t.Labels, t.Index.SortedBy = len(t.Header), len(t.Header)
+	t.Labels = len(t.Header)
+	if len(g.aggregates) == 0 {
+		t.Index.SortedBy = -1
+		t.Header = append(t.Header, "rows", "share of the input", "drawn", "share of the sample")
+		return t
+	}
+	t.Index.SortedBy = t.Labels
 	t.Header = append(t.Header, "expected error at 95%", "in units", "true mean")
 	if g.estimates != nil {
 		t.Header = append(t.Header, "estimate", "95% interval")
@@ -151,6 +165,11 @@ func (g *groups) header() *table {
 func (g *groups) appendCells(cells []string, l line) []string {
 	for _, value := range tables.KeyCells(g.Grouping, l.group) {
 		cells = append(cells, term.Printable(value))
+	}
+	rows, drawn := g.Rows[l.group], g.Drawn[l.group]
+	if len(g.aggregates) == 0 {
+		share := func(part, all int64) string { return term.Percent(float64(part) / float64(all)) }
+		return append(cells, term.Count(rows), share(rows, g.Statistics.Report.Rows), term.Count(drawn), share(drawn, g.allDrawn))
 	}
 	if len(g.aggregates) > 1 {
 		cells = append(cells, term.Printable(g.aggregates[l.aggregate].Column))
@@ -164,7 +183,7 @@ func (g *groups) appendCells(cells []string, l line) []string {
 		estimate, interval := g.estimateCells(l.group, l.aggregate)
 		cells = append(cells, estimate, interval)
 	}
-	return append(cells, term.Count(g.Rows[l.group]), term.Count(g.Drawn[l.group]))
+	return append(cells, term.Count(rows), term.Count(drawn))
 }
 
 func (g *groups) estimateCells(group, j int) (estimate, interval string) {

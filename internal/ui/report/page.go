@@ -112,10 +112,6 @@ func Write(ctx context.Context, w io.Writer, content Content) error {
 func build(ctx context.Context, content Content) (*page, error) {
 	plan, forecasts := content.Plan, content.Plan.Forecasts()
 	p := &page{Title: title(plan), Origin: origin(content), Notes: inputNotes(plan.Statistics)}
-	if len(plan.Spec.Aggregates) == 0 {
-		p.Sections = countSections(forecasts)
-		return p, nil
-	}
 	estimator, err := newEstimator(ctx, content.Sample)
 	if err != nil {
 		return nil, err
@@ -136,6 +132,11 @@ func build(ctx context.Context, content Content) (*page, error) {
 			list.Text = append(list.Text, g.valuelessNotes()...)
 		}
 		lists = append(lists, list)
+	}
+	if len(plan.Spec.Aggregates) == 0 {
+		overview := section{Title: "Allocation", Text: []string{"Errors are known only for the columns of -aggr, and none was named."}, Figures: figures}
+		p.Sections = append([]section{overview}, lists...)
+		return p, nil
 	}
 	point := stratify.Point(forecasts)
 	sizes, err := sizeSections(ctx, content, point)

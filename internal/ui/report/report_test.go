@@ -117,6 +117,24 @@ func TestTheChosenSizeHasTheHeadlinesErrorsUnderATarget(t *testing.T) {
 	testkit.Contains(t, words, fmt.Sprintf("chosen %d %s %s", plan.Rows(), tables.Margin(typical), tables.Margin(worst)))
 }
 
+func TestASampleWithoutAggregatesListsSharesInKeyOrder(t *testing.T) {
+	sample := sampletest.Draw(t, "k\n"+strings.Repeat("10\n", 6)+"9\n9\n", sampletest.Spec(), stratify.Budget{RowsEach: 1})
+	words, lines := render(t, Content{Plan: sample.Plan, Sample: sample})
+	testkit.Contains(t, words, "Rows by k", "Rows drawn by k, unfiltered", "share of the sample")
+	checkLacks(t, words, "Expected error", "Error against M")
+	checkLines(t, lines, "9|2|25.0%|1|50.0%", "10|6|75.0%|1|50.0%")
+}
+
+func TestASampleWithoutKeysHasOneErrorAndNoWorstGroup(t *testing.T) {
+	spec := sampletest.Spec("v")
+	spec.Keys = nil
+	sample := sampletest.Draw(t, "k,v\na,9\nb,11\n", spec, stratify.Budget{Rows: 1, Draw: stats.Plain})
+	words, lines := render(t, Content{Plan: sample.Plan})
+	testkit.Contains(t, words, "v error, unfiltered ±19.6% ±1.96 in its units")
+	checkLacks(t, words, "worst group, unfiltered", "Rows drawn")
+	checkLines(t, lines, "all rows|±19.6%|±1.96|10|2|1")
+}
+
 func TestAnEvaluationLeadsWithItsFilterAndMarksTheBest(t *testing.T) {
 	sample := sampletest.Draw(t, "k,v\na,1\na,3\n", sampletest.Spec("v"), stratify.Budget{Rows: 1})
 	entry := func(draw stats.Draw, measured, generated float64) tables.Entry {

@@ -10,7 +10,7 @@ import (
 	"example.com/strata/stratify"
 )
 
-// Without a filter, a balanced draw is expected to do as a tail draw does, and so it has no curve of its own.
+// A balanced draw is planned as a tail draw is, and so it has no curve of its own.
 var chartedDraws = []stats.Draw{stats.Spread, stats.Tail, stats.Plain}
 
 // sizeSections shows each aggregate's errors at other sizes than the plan's, whose own errors are given.
@@ -28,11 +28,11 @@ func sizeSections(ctx context.Context, content Content, own stratify.CurvePoint)
 		}
 		curves[draw] = curve
 	}
-	curves[stats.Balanced] = curves[stats.Tail]
-	s, draw := section{Title: "Error against M, unfiltered"}, content.Plan.Budget.Draw
+	scope, draw := unfiltered(content.Plan.Statistics), content.Plan.Budget.Draw
 	if draw == stats.Balanced {
-		s.Text = []string{"Unfiltered, a balanced draw is expected to do as a tail draw does."}
+		draw = stats.Tail
 	}
+	s := section{Title: "Error against M, " + scope}
 	for j, aggregate := range content.Plan.Spec.Aggregates {
 		c := curveChart(curves, own, j)
 		if c == nil || curves[draw] == nil {
@@ -40,11 +40,11 @@ func sizeSections(ctx context.Context, content Content, own stratify.CurvePoint)
 		}
 		s.Figures = append(s.Figures, figure{
 			Title:   aggregate.Column + " under each draw",
-			Caption: "Expected errors, unfiltered. Solid lines are the typical group and dashed lines the worst. A dot is the chosen M and draw.",
+			Caption: "Expected errors, " + scope + ". Solid lines are the typical group and dashed lines the worst. A dot is the chosen M and draw.",
 			Chart:   c,
 		}, figure{
 			Title:   aggregate.Column + " under the " + string(draw) + " draw",
-			Caption: "Expected errors, unfiltered, at the chosen size and at others.",
+			Caption: "Expected errors, " + scope + ", at the chosen size and at others.",
 			Table:   curveTable(content.Plan, curves[draw], own, j),
 		})
 	}
