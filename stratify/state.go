@@ -80,9 +80,17 @@ func (s *State) Clone() *State {
 	return &clone
 }
 
-// Add reads an input once, and reports on it. The input may have other columns than those before,
+// Added describes one input of a state by itself.
+type Added struct {
+	Report     rows.Report
+	Aggregates []Aggregate
+	// Strata has one for each spelling of a key, without γi.
+	Strata []Stratum
+}
+
+// Add reads an input once. The input may have other columns than those before,
 // but for the keys and aggregates.
-func (s *State) Add(ctx context.Context, input Input, run Run) (*rows.Report, error) {
+func (s *State) Add(ctx context.Context, input Input, run Run) (*Added, error) {
 	next := s.Clone()
 	if err := next.resolve(ctx, input.Source, run.Workers); err != nil {
 		return nil, err
@@ -96,8 +104,12 @@ func (s *State) Add(ctx context.Context, input Input, run Run) (*rows.Report, er
 			return nil, err
 		}
 	}
+	next.isResolved = len(next.steps) > 0 || s.isResolved
+	if !next.isResolved {
+		next.Spec = s.Spec // An input without rows may not have shown its columns.
+	}
 	*s = *next
-	return &added.sums.Report, nil
+	return &Added{added.sums.Report, s.Spec.Aggregates, added.sums.Strata}, nil
 }
 
 func (s *State) resolve(ctx context.Context, source rows.Source, workers int) (err error) {
@@ -165,6 +177,9 @@ func (s *State) Merge(ctx context.Context, other *State) error {
 	}
 	if err := next.checkSame(&other.Spec); err != nil {
 		return err
+	}
+	if own := next.Schema(); own != nil && own.SameExpressions(other.Schema()) && !own.SameInputs(other.Schema()) {
+		return errors.New("the expressions have read a column as different types; give it one when the states are made")
 	}
 	for _, step := range other.steps {
 		if err := next.insert(ctx, step); err != nil {

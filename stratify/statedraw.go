@@ -134,7 +134,7 @@ func (p *Plan) fit(work task, most []int64) (short int, err error) {
 			low[c] = min(low[c], most[c])
 		}
 	}
-	seeksLeastError := p.Budget.TargetCV == 0 && slices.Contains([]Method{CVOPT, Minimax, Neyman}, p.Budget.Method)
+	seeksLeastError := slices.Contains([]Method{CVOPT, Minimax, Neyman}, p.Budget.Method)
 	switch {
 	case !seeksLeastError || countAbove(low, most) > 0:
 		return 0, &ReserveError{p.Rows(), p.largestWithin(work, most)}

@@ -48,11 +48,12 @@ func (j *Job) OpenFiles(paths []string, options rows.Options) (*rows.Files, erro
 	if skipped := opened.Skipped(); skipped > 0 {
 		j.Notes.Printf("The filter excludes %s of %s by their paths.", term.Count(int64(skipped)), term.Plural(len(entries), "file"))
 	}
-	j.noteGaps(opened.Gaps())
+	j.NoteGaps(opened.Gaps())
 	return opened, table.Bind(j.Ctx(), opened, j.Workers())
 }
 
-func (j *Job) noteGaps(gaps []files.Gap) {
+// NoteGaps says which columns some files lack.
+func (j *Job) NoteGaps(gaps []files.Gap) {
 	const most = 5
 	for _, gap := range gaps[:min(len(gaps), most)] {
 		if gap.Files == 1 {

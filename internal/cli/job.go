@@ -40,6 +40,7 @@ type Job struct {
 	Input string
 
 	executor cluster.Executor
+	rejects  *output.File
 	cleanUps []func()
 	failure  error
 }
@@ -177,12 +178,16 @@ func (j *Job) Rejecter() (func(*rows.RowError) error, error) {
 	if err != nil {
 		return nil, err
 	}
+	j.rejects = file
 	write := func(fields ...string) error {
 		_, err := file.Write(append(encode.Record(nil, fields), '\n'))
 		return err
 	}
 	return func(bad *rows.RowError) error { return write(bad.Where, bad.Reason, bad.Row) }, write("where", "reason", "row")
 }
+
+// CommitRejects gives the -rejects file its name ahead of the other outputs.
+func (j *Job) CommitRejects() error { return j.Outputs.CommitOnly(j.Ctx(), j.rejects) }
 
 // NoteRead says how many rows a fold read, and what it left out.
 func (j *Job) NoteRead(verb, what string, report *rows.Report) {

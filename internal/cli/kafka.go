@@ -144,7 +144,7 @@ func (j *Job) Window() topics.Window {
 	now := time.Now()
 	parse := func(name string) time.Time {
 		text := strings.Replace(j.String(name), " ", "T", 1)
-		if ago, err := time.ParseDuration(text); err == nil {
+		if ago, err := ParseSpan(text); err == nil {
 			return now.Add(-ago.Abs())
 		}
 		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {

@@ -232,6 +232,17 @@ func (s *Set) Commit(ctx context.Context) error {
 	return nil
 }
 
+// CommitOnly is [Set.Commit] for one of the files, which may be nil.
+func (s *Set) CommitOnly(ctx context.Context, f *File) error {
+	at := slices.Index(s.files, f)
+	if at < 0 {
+		return nil
+	}
+	s.files = slices.Delete(s.files, at, at+1)
+	only := Set{Durable: s.Durable, files: []*File{f}}
+	return only.Commit(ctx)
+}
+
 // Discard removes what has not been committed.
 func (s *Set) Discard() {
 	for _, f := range s.files {

@@ -46,6 +46,7 @@ func Open(file *files.File, options table.Options) (files.Part, error) {
 		return nil, err
 	}
 	f.Head.Format, f.Head.Columns, f.Head.Hint, f.Head.Unnamed = table.CSV, head.columns, head.hint, head.headerAt < 0
+	f.CheckEnd = func(last *lines.File, options table.Options) error { return settleTotals(last, head, options) }
 	d, width := head.dialect, len(head.columns)
 	f.NewChunk = func(feed *table.Feed, view files.View) lines.Chunk {
 		return newChunk(d, width, view, feed.Schema())

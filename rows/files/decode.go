@@ -17,8 +17,11 @@ const (
 	zstdMagic = "\x28\xb5\x2f\xfd"
 )
 
-// neverRecoded has the first bytes of UTF-8 with a byte order mark, of Parquet, of Arrow and of Avro.
-var neverRecoded = []string{"\xef\xbb\xbf", "PAR1\x15", "ARROW1\x00", "\xff\xff\xff\xff", "Obj\x01"}
+// binaryMagics are the first bytes of the formats that are not text.
+var binaryMagics = []string{"PAR1\x15", "ARROW1\x00", "\xff\xff\xff\xff", "Obj\x01"}
+
+// neverRecoded also has those of UTF-8 with a byte order mark.
+var neverRecoded = append([]string{"\xef\xbb\xbf"}, binaryMagics...)
 
 func hasMagic(r *bufio.Reader, magic string) bool {
 	start, _ := r.Peek(len(magic))

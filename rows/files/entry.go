@@ -30,6 +30,9 @@ type Entry struct {
 	info os.FileInfo
 	// url is the name with its secrets.
 	url string
+	// decoded is set by [Examine], and part for all but the first piece of a long content.
+	decoded *File
+	part    Cuttable
 }
 
 func (e *Entry) object() store.Object {

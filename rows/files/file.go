@@ -18,6 +18,8 @@ import (
 type File struct {
 	Name string
 	Size int64
+	// Stop is set for a piece of a long text, which leaves the rows that start there or later to the next.
+	Stop int64
 
 	// data is nil if the file is opened anew for each read.
 	data io.ReaderAt

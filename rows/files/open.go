@@ -82,6 +82,9 @@ func (t *Table) newOpener(ctx context.Context, formats []Format) func(indexes []
 }
 
 func (t *Table) openMember(ctx context.Context, m *member, entry *Entry, copies spools, formats []Format) error {
+	if entry.decoded != nil {
+		return t.openDecoded(ctx, m, entry, formats)
+	}
 	open := t.openFile
 	if store.IsURL(entry.Name) && !entry.IsStream {
 		open = t.openObject

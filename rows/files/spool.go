@@ -20,6 +20,8 @@ type spool struct {
 	size   int64
 }
 
+var errCutShort = errors.New("the compressed data is cut short")
+
 // add copies a stream to the end of the spool.
 func (s *spool) add(ctx context.Context, stream io.Reader) (_ *io.SectionReader, err error) {
 	if s.handle == nil {
@@ -32,7 +34,7 @@ func (s *spool) add(ctx context.Context, stream io.Reader) (_ *io.SectionReader,
 	begin := s.size
 	err = s.copy(ctx, stream)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errors.New("the compressed data is cut short")
+		err = errCutShort
 	}
 	return io.NewSectionReader(s.handle, begin, s.size-begin), err
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"example.com/strata/internal/base/csvscan"
@@ -43,10 +44,16 @@ type File struct {
 	Begin, End int64
 	Form       string
 	NewChunk   func(feed *table.Feed, view files.View) Chunk
+	// CheckEnd, if set, may refuse the last piece of a long text for how it ends.
+	CheckEnd func(last *File, options table.Options) error
 
 	splitBytes int64
 	counter    lineCounter
 	omitted    []Omission
+
+	// These are for a piece of a long text; see [files.Cuttable].
+	linesBefore int64
+	rest        atomic.Int64
 }
 
 const (
@@ -114,17 +121,19 @@ func (f *File) Read(buffer []byte, begin, end int64) ([]byte, error) {
 func (f *File) Schema() *table.Schema { return &f.Head }
 
 // SplitCount implements [files.Part].
-func (f *File) SplitCount() int { return int((f.End - f.Begin + f.splitBytes - 1) / f.splitBytes) }
+func (f *File) SplitCount() int {
+	return int((f.splitsEnd() - f.Begin + f.splitBytes - 1) / f.splitBytes)
+}
 
 // Split implements [files.Part]. Splits count bytes.
 func (f *File) Split(nth int) (begin, end int64) {
 	begin = f.Begin + int64(nth)*f.splitBytes
-	return begin, min(begin+f.splitBytes, f.End)
+	return begin, min(begin+f.splitBytes, f.splitsEnd())
 }
 
 // Describe implements [files.Part].
 func (f *File) Describe(offset int64) string {
-	return fmt.Sprintf("line %d", f.counter.lineAt(f.File, offset))
+	return fmt.Sprintf("line %d", f.linesBefore+f.counter.lineAt(f.File, offset))
 }
 
 // Layout implements [files.Part].

@@ -62,6 +62,9 @@ func (r *reader) Read(_ context.Context, split table.Split) error {
 		size = r.scan(start.Offset, split.End)
 	}
 	r.feed.PassEnd(table.Cursor{Offset: start.Offset + int64(size), Row: start.Row + int64(r.chunk.Len())})
+	if split.End == r.file.Stop {
+		r.file.rest.Store(start.Offset + int64(size))
+	}
 	if size == 0 {
 		return nil
 	}

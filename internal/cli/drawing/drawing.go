@@ -2,6 +2,8 @@
 package drawing
 
 import (
+	"slices"
+
 	urfave "github.com/urfave/cli/v2"
 
 	"golang.org/x/sync/errgroup"
@@ -94,20 +96,26 @@ func (d *Drawing) Write(sample *stratify.Sample) error {
 	return group.Wait()
 }
 
-// Deliver gives the files their names, and prints the summary and, without -out, the sample.
-func (d *Drawing) Deliver(sample *stratify.Sample, places ...string) error {
-	forecasts := sample.Forecasts()
+// Commit gives the files their names, and prints nothing. It returns the forecasts and the remarks of the summary.
+func (d *Drawing) Commit(sample *stratify.Sample) (forecasts []*stratify.Forecast, remarks []string, err error) {
+	forecasts = sample.Forecasts()
 	valueless, err := describeValueless(d.job, sample, forecasts)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	remarks := append(describePlan(d.job, sample.Plan, forecasts), valueless...)
+	remarks = slices.Concat(describePlan(d.job, sample.Plan, forecasts), describeShort(sample), valueless)
 	if d.summary != nil {
 		if err := d.writeSummary(sample, forecasts, remarks); err != nil {
-			return err
+			return nil, nil, err
 		}
 	}
-	if err := d.job.Outputs.Commit(d.job.Ctx()); err != nil {
+	return forecasts, remarks, d.job.Outputs.Commit(d.job.Ctx())
+}
+
+// Deliver is [Drawing.Commit], and prints the summary and, without -out, the sample.
+func (d *Drawing) Deliver(sample *stratify.Sample, places ...string) error {
+	forecasts, remarks, err := d.Commit(sample)
+	if err != nil {
 		return err
 	}
 	if d.out != nil {

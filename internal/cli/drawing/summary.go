@@ -23,14 +23,7 @@ func noteSample(job *cli.Job, sample *stratify.Sample, forecasts []*stratify.For
 	if len(shown) < len(s.Strata) {
 		shown = tables.Worst(strata, summaryStrata/4)
 	}
-	statistics := tables.Statistics(s)
-	table := statistics
-	table.Header, table.Len = slices.Concat(table.Header, []string{"drawn"}, tables.ErrorHeader(s)), len(shown)
-	table.Row = func(cells []string, i int) []string {
-		cells = append(statistics.Row(cells, shown[i]), strconv.FormatInt(sample.Sizes[shown[i]], 10))
-		return append(cells, tables.ErrorCells(s, strata, shown[i])...)
-	}
-	job.Notes.Table(table)
+	job.Notes.Table(tables.Drawn(sample.Plan, strata, shown))
 	if len(shown) < len(s.Strata) && len(s.Spec.Aggregates) == 0 {
 		job.Notes.Printf("Those are the first %d of %s; strata plan lists all.", len(shown), term.Plural(len(s.Strata), "stratum"))
 	} else if len(shown) < len(s.Strata) {
@@ -41,6 +34,13 @@ func noteSample(job *cli.Job, sample *stratify.Sample, forecasts []*stratify.For
 		destination = " into " + strings.Join(places, " and ")
 	}
 	job.Notes.Printf("Drew %s of %s%s (%s, seed %d).", term.Count(int64(len(sample.Rows))), term.Plural(s.Report.Rows, "row"), destination, tables.DescribeBudget(sample.Plan), sample.Seed)
+}
+
+func describeShort(sample *stratify.Sample) []string {
+	if sample.Short == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("Note: in %s the state holds fewer rows than the method asks for, so the others got more.", term.Plural(sample.Short, "stratum"))}
 }
 
 // describeValueless names the groups for which the sample gives no average.

@@ -21,7 +21,7 @@ func Prepare(job *cli.Job, source rows.Source, name string, spec *stratify.Spec)
 	if err := table.Bind(job.Ctx(), source, job.Workers()); err != nil {
 		return stratify.Run{}, err
 	}
-	if err := completeSpec(job, spec, source.Schema()); err != nil {
+	if err := CompleteSpec(job, spec, source.Schema()); err != nil {
 		return stratify.Run{}, err
 	}
 	job.Input = name
@@ -51,6 +51,11 @@ func MeasureFiles(job *cli.Job, spec stratify.Spec) (*rows.Files, *stratify.Stat
 
 func noteStatistics(job *cli.Job, s *stratify.Statistics, name string) {
 	job.NoteRead("Read", "of "+name, &s.Report)
+	NoteColumns(job, s)
+}
+
+// NoteColumns says what pass 1 found of the aggregates and the keys.
+func NoteColumns(job *cli.Job, s *stratify.Statistics) {
 	for j, aggregate := range s.Spec.Aggregates {
 		convention, unit := s.Report.Conventions[j], ""
 		if convention.Currency != "" {

@@ -28,7 +28,7 @@ func Flags() []urfave.Flag {
 	}
 }
 
-// ReadSpec reads the flags that need no input. See completeSpec for the rest.
+// ReadSpec reads the flags that need no input. See CompleteSpec for the rest.
 func ReadSpec(job *cli.Job) stratify.Spec {
 	spec := stratify.Spec{Keys: job.List("keys"), Cube: job.Bool("cube"), FoldKeys: job.Bool("fold-keys"), MaxStrata: job.Positive("max-strata")}
 	spec.MaxMemory = min(int64(job.Positive("max-memory")), math.MaxInt64>>20) << 20
@@ -47,8 +47,8 @@ func ReadSpec(job *cli.Job) stratify.Spec {
 	return spec
 }
 
-// completeSpec reads what depends on the input's columns: a name may itself have a comma or a colon.
-func completeSpec(job *cli.Job, spec *stratify.Spec, schema *rows.Schema) (err error) {
+// CompleteSpec reads what depends on the input's columns: a name may itself have a comma or a colon.
+func CompleteSpec(job *cli.Job, spec *stratify.Spec, schema *rows.Schema) (err error) {
 	isColumn := func(name string) bool {
 		_, err := schema.Find(name)
 		return err == nil

@@ -2,6 +2,8 @@
 package runs
 
 import (
+	"bytes"
+
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/strata/internal/cli"
@@ -23,6 +25,13 @@ func GroupFlag() urfave.Flag {
 
 func StatisticsTopicFlag() urfave.Flag {
 	return &urfave.StringFlag{Name: "aggr-topic", Value: DefaultStatisticsTopic, Usage: "the `TOPIC` that pass1 wrote"}
+}
+
+// SampleResult returns what publishes a sample with its design.
+func SampleResult(sample *stratify.Sample, input *topics.Bounds) (topics.Result, error) {
+	var design bytes.Buffer
+	err := sample.Save(&design)
+	return topics.Result{Count: len(sample.Rows), AppendMessage: sample.AppendRow, Schema: sample.SampleSchema(), Input: input, Design: design.Bytes()}, err
 }
 
 // Finish commits the input's offsets too, but does not depend on that.

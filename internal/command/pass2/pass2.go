@@ -2,7 +2,6 @@
 package pass2
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 
@@ -82,11 +81,10 @@ func pass2(job *cli.Job) error {
 	if err := d.Write(sample); err != nil {
 		return err
 	}
-	var design bytes.Buffer
-	if err := sample.Save(&design); err != nil {
+	result, err := runs.SampleResult(sample, bounds)
+	if err != nil {
 		return err
 	}
-	result := topics.Result{Count: len(sample.Rows), AppendMessage: sample.AppendRow, Schema: sample.SampleSchema(), Input: bounds, Design: design.Bytes()}
 	if err := runs.Finish(job, client, run, result); err != nil {
 		return err
 	}

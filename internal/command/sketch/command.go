@@ -4,20 +4,17 @@ package sketch
 import (
 	"slices"
 	"strings"
-	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/strata/internal/cli"
+	"example.com/strata/internal/cli/follow"
 	"example.com/strata/internal/ui/term"
 	"example.com/strata/rows"
 	"example.com/strata/sketch"
 )
 
-const (
-	sketchCategory = "Sketches"
-	followCategory = "Live"
-)
+const sketchCategory = "Sketches"
 
 // buildFlags say which sketches to build, and what to do with them.
 func buildFlags() []urfave.Flag {
@@ -59,11 +56,8 @@ the groups up, and -keys '' makes one group of all.
 Examples:
   strata sketch testdata/population.csv -keys Year,Gender -theta Neighborhood.Name -kll Number -out people.sketches
   strata sketch merge people.sketches -keys Gender -ranks 0.25,0.75`,
-		Flags: slices.Concat(buildFlags(), cli.FileFlags(), cli.KafkaFlags(), cli.WindowFlags(), []urfave.Flag{
-			&urfave.BoolFlag{Name: "follow", Category: followCategory, Usage: "go on reading the topic until interrupted", DisableDefaultText: true},
-			&urfave.DurationFlag{Name: "interval", Category: followCategory, Value: 10 * time.Second, Usage: "print and checkpoint this `OFTEN`"},
-			&urfave.StringFlag{Name: "checkpoint", Category: followCategory, Usage: "keep sketches and offsets in `FILE`, and resume from it"},
-			&urfave.StringFlag{Name: "listen", Category: followCategory, Usage: "serve a status page and /metrics at `ADDRESS`; :PORT is loopback"},
+		Flags: slices.Concat(buildFlags(), cli.FileFlags(), cli.KafkaFlags(), cli.WindowFlags(), follow.Flags("print and checkpoint this `OFTEN`"), []urfave.Flag{
+			&urfave.StringFlag{Name: "checkpoint", Category: follow.Category, Usage: "keep sketches and offsets in `FILE`, and resume from it"},
 			cli.WorkersFlag(),
 		}),
 		Action: cli.Action(run),
@@ -71,11 +65,7 @@ Examples:
 }
 
 func run(job *cli.Job) error {
-	for _, name := range []string{"interval", "checkpoint", "listen"} {
-		if job.IsSet(name) && !job.Bool("follow") {
-			job.Refuse("-%s goes with -follow", name)
-		}
-	}
+	follow.CheckFlags(job, "checkpoint")
 	switch verb := job.Args().First(); {
 	case verb == "merge":
 		return merge(job)
@@ -84,7 +74,7 @@ func run(job *cli.Job) error {
 	case slices.Contains([]sketch.Operation{sketch.Union, sketch.Intersection, sketch.ANotB}, sketch.Operation(verb)):
 		return combine(job, sketch.Operation(verb))
 	case job.Bool("follow"):
-		return follow(job)
+		return followTopic(job)
 	}
 	return build(job)
 }

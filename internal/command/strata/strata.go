@@ -7,6 +7,7 @@ import (
 	"example.com/strata/internal/command/broker"
 	"example.com/strata/internal/command/cat"
 	"example.com/strata/internal/command/evaluate"
+	"example.com/strata/internal/command/merge"
 	"example.com/strata/internal/command/plan"
 	"example.com/strata/internal/command/sample"
 	"example.com/strata/internal/command/sketch"
@@ -21,7 +22,7 @@ func Command() *urfave.Command {
 		Description: `Example:
   strata sample testdata/population.csv -keys District.Name -aggr Number -M 1000 -out sample.csv`,
 		Subcommands: []*urfave.Command{
-			sample.Command(), stats.Command(), plan.Command(), evaluate.Command(), sketch.Command(), cat.Command(), broker.Command(),
+			sample.Command(), merge.Command(), stats.Command(), plan.Command(), evaluate.Command(), sketch.Command(), cat.Command(), broker.Command(),
 		},
 	}
 }

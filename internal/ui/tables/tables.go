@@ -43,6 +43,19 @@ func Statistics(s *stratify.Statistics) term.Table {
 	}}
 }
 
+// Drawn is [Statistics] for some of the strata, with their sizes and their errors by a forecast.
+func Drawn(plan *stratify.Plan, strata *stratify.Forecast, shown []int) term.Table {
+	s := plan.Statistics
+	statistics := Statistics(s)
+	table := statistics
+	table.Header, table.Len = slices.Concat(table.Header, []string{"drawn"}, ErrorHeader(s)), len(shown)
+	table.Row = func(cells []string, i int) []string {
+		cells = append(statistics.Row(cells, shown[i]), strconv.FormatInt(plan.Sizes[shown[i]], 10))
+		return append(cells, ErrorCells(s, strata, shown[i])...)
+	}
+	return table
+}
+
 // DescribeBudget names a plan's method, draw and floor.
 func DescribeBudget(plan *stratify.Plan) string {
 	b := plan.Budget

@@ -8,12 +8,16 @@ import (
 )
 
 // Count writes a whole number with its thousands grouped.
-func Count(n int64) string {
-	digits := strconv.FormatInt(n, 10)
-	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
+func Count(n int64) string { return Grouped(strconv.FormatInt(n, 10)) }
+
+// Grouped groups the thousands of a text that starts with a number.
+func Grouped(text string) string {
+	first := len(text) - len(strings.TrimLeft(text, "-±"))
+	end := len(text) - len(strings.TrimLeft(text[first:], "0123456789"))
+	for at := end - 3; at > first; at -= 3 {
+		text = text[:at] + "," + text[at:]
 	}
-	return digits
+	return text
 }
 
 // Plural writes a count with its noun.
