@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -101,10 +102,11 @@ func (w *walker) withFrames(visit func(message []byte, offset int64) error) func
 	}
 }
 
-// A glance looks at so many messages at each end of so many splits.
+// A glance looks at so many offsets. It costs a whole batch, so glances are far apart.
 const (
 	glanceOffsets = 200
-	glanceSplits  = 32
+	glanceSpacing = 250_000
+	mostGlances   = 64
 )
 
 // Read calls read with the source that [Client.Open] would return, and mostly reads a topic with
@@ -147,17 +149,19 @@ func (c *Client) Read(ctx context.Context, topic string, window Window, options 
 	return read(newSource(v, schema))
 }
 
-// glance surveys the ends of some splits, the first and the last among them.
+// glance surveys some places that are spread evenly from the first message to the last.
 func (v *view) glance(ctx context.Context, census *messages.Census, all *Source) error {
-	count := min(all.SplitCount(), glanceSplits)
-	return v.survey(ctx, census, 2*count, func(i int) rows.Split {
-		s := all.Split(i / 2 * (all.SplitCount() - 1) / max(count-1, 1))
-		if i%2 == 0 {
-			s.End = min(s.End, s.Begin+glanceOffsets)
-		} else {
-			s.Begin = max(s.Begin, s.End-glanceOffsets)
-		}
-		return s
+	total := all.firstPosition[len(v.Ranges)]
+	if total == 0 {
+		return nil
+	}
+	count := min(2+total/glanceSpacing, mostGlances)
+	return v.survey(ctx, census, int(count), func(i int) rows.Split {
+		position := max(total-glanceOffsets, 0) * int64(i) / (count - 1)
+		after, _ := slices.BinarySearch(all.firstPosition, position+1)
+		r := v.Ranges[after-1]
+		begin := r.Begin + position - all.firstPosition[after-1]
+		return rows.Split{Part: after - 1, Begin: begin, End: min(begin+glanceOffsets, r.End)}
 	})
 }
 

@@ -32,9 +32,9 @@ func (n *node) applyLogicalType(d definition) {
 	}
 	switch {
 	case logical == "time-millis" && n.value.Kind == value.Time:
-		n.low, n.high = 0, secondsPerDay*1e3
+		n.safeBytes, n.low, n.high = 0, 0, secondsPerDay*1e3
 	case logical == "time-micros" && n.value.Kind == value.Time:
-		n.low, n.high = 0, secondsPerDay*1e6
+		n.safeBytes, n.low, n.high = 0, 0, secondsPerDay*1e6
 	case logical == "uuid" && n.kind == fixedKind && n.low == uuidBytes:
 		n.value = value.Type{Kind: value.UUID}
 	case logical == "duration" && n.kind == fixedKind && n.low == durationBytes:

@@ -34,7 +34,9 @@ const (
 // A node is a type. Copies of a named one share its children, which is how types recur.
 type node struct {
 	kind kind
-	slot int32
+	// safeBytes is the size up to which any integer is within the bounds.
+	safeBytes uint8
+	slot      int32
 	// low and high bound an integer, or the size of bytes. They are the size of what has only one.
 	low, high int64
 	// children are a record's fields, a union's branches, or the item of an array or a map.
@@ -63,8 +65,8 @@ type field struct {
 var primitives = map[string]node{
 	"null":    {kind: nullKind, value: value.Type{Kind: value.Null}},
 	"boolean": {kind: booleanKind, low: 1, high: 1, value: value.Type{Kind: value.Boolean}},
-	"int":     {kind: integerKind, low: math.MinInt32, high: math.MaxInt32, value: value.Type{Kind: value.Integer, Bits: 32}},
-	"long":    {kind: integerKind, low: math.MinInt64, high: math.MaxInt64, value: value.Int64Type},
+	"int":     {kind: integerKind, safeBytes: 4, low: math.MinInt32, high: math.MaxInt32, value: value.Type{Kind: value.Integer, Bits: 32}},
+	"long":    {kind: integerKind, safeBytes: 9, low: math.MinInt64, high: math.MaxInt64, value: value.Int64Type},
 	"float":   {kind: floatKind, low: 4, high: 4, value: value.Type{Kind: value.Float, Bits: 32}},
 	"double":  {kind: floatKind, low: 8, high: 8, value: value.Float64Type},
 	"string":  {kind: stringKind, value: value.TextType},

@@ -50,6 +50,10 @@ func walk(nodes []node, data []byte, at int, cells []table.Span, depth int) (_ i
 		case nullKind:
 			continue
 		case integerKind:
+			if size := wire.VarintSize(data[at:]); size > 0 && size <= int(n.safeBytes) {
+				at += size
+				break
+			}
 			if number, at = readLong(data, at); at < 0 {
 				return 0, wire.ErrCut
 			}
@@ -69,7 +73,7 @@ func walk(nodes []node, data []byte, at int, cells []table.Span, depth int) (_ i
 				return 0, wire.ErrCut
 			}
 			at = begin + int(number)
-			if n.kind == stringKind && !utf8.Valid(data[begin:at]) {
+			if n.kind == stringKind && !wire.EndsInASCII(data[:at], at-begin) && !utf8.Valid(data[begin:at]) {
 				return 0, wire.ErrNotUTF8
 			}
 			if n.kind == bytesKind && number > n.high {

@@ -70,11 +70,28 @@ func (w *walker) walk(m *message, data []byte, at, depth int) error {
 		return wire.ErrTooDeep
 	}
 	for at < len(data) {
-		number, wireType, begin := readTag(data, at)
-		if begin < 0 {
-			return errTag
+		// The quick way serves a tag of one byte before a small value.
+		tag, begin, size := data[at], at+1, 0
+		number, wireType := protowire.Number(tag>>3), protowire.Type(tag&7)
+		switch {
+		case tag >= 0x80 || number == 0 || begin == len(data):
+		case wireType == protowire.VarintType && data[begin] < 0x80:
+			size = 2
+		case wireType == protowire.VarintType:
+			size = 1 + wire.VarintSize(data[begin:])
+		case wireType == protowire.BytesType && data[begin] < 0x80:
+			size, begin = 2+int(data[begin]), begin+1
+		case wireType == protowire.Fixed64Type:
+			size = 9
 		}
-		if begin, at = readPayload(data, begin, number, wireType); at < 0 {
+		if size > 1 {
+			at += size
+		} else if number, wireType, begin = readTag(data, at); begin < 0 {
+			return errTag
+		} else {
+			begin, at = readPayload(data, begin, number, wireType)
+		}
+		if uint(at) > uint(len(data)) {
 			return wire.ErrCut
 		}
 		f := m.field(number)
@@ -91,7 +108,7 @@ func (w *walker) walk(m *message, data []byte, at, depth int) error {
 				return fmt.Errorf("the field %s is not encoded as its type is", f.name)
 			}
 		case f.kind == protoreflect.StringKind:
-			if !utf8.Valid(data[begin:at]) {
+			if !wire.EndsInASCII(data[:at], at-begin) && !utf8.Valid(data[begin:at]) {
 				return wire.ErrNotUTF8
 			}
 		case f.message != nil:

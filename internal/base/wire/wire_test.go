@@ -1,6 +1,7 @@
 package wire_test
 
 import (
+	"bytes"
 	"testing"
 
 	"example.com/strata/internal/base/wire"
@@ -79,5 +80,24 @@ func TestSchemasEvolve(t *testing.T) {
 				wiretest.Equal(t, wiretest.Row(t, columns, i, v.data), v.row)
 			}
 		})
+	}
+}
+
+func TestTheQuickWaysAgreeWithThePlainOnes(t *testing.T) {
+	for high := range 24 {
+		data := make([]byte, 24)
+		data[high] = 0x80
+		for size := range 17 {
+			if got := wire.EndsInASCII(data, size); got != (high < len(data)-size) {
+				t.Errorf("with byte %d high, the last %d give %v", high, size, got)
+			}
+		}
+		want := high + 1
+		if want > 8 {
+			want = 0
+		}
+		if got := wire.VarintSize(append(bytes.Repeat([]byte{0xff}, high), make([]byte, 8)...)); got != want {
+			t.Errorf("a varint of %d bytes has %d", high+1, got)
+		}
 	}
 }
