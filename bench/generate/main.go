@@ -48,8 +48,9 @@ var shapes = map[string]shape{
 		group := random.IntN(200)
 		fmt.Fprintf(w, "%d,%s,\"Dear team,\n%s\nthe 5\"\" pipe, again\",%.1f\n", i, place(group), strings.Repeat("thanks, ", random.IntN(12)), value(group))
 	}},
-	"many": manyStrata(500_000),
-	"some": manyStrata(50_000),
+	"sales": sales(),
+	"many":  manyStrata(500_000),
+	"some":  manyStrata(50_000),
 	"wide": {"key,value" + numbered(",c", 58), func(w *bufio.Writer, _, _ int) {
 		group := random.IntN(100)
 		fmt.Fprintf(w, "%s,%.2f", place(group), value(group))
