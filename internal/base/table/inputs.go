@@ -51,10 +51,10 @@ func (c *inputColumn) load(rows *selection) {
 	data, spans, _ := rows.fields(c.Index, c.spans)
 	c.others = c.others[:0]
 	other := func(row int) { c.sort(row, data[spans[row].Begin:spans[row].End]) }
-	switch kind := c.parser.Type; {
+	switch kind := &c.parser.Type; {
 	case c.hasPlainMarkers:
 		eachRow(len(spans), other)
-	case kind.Equal(value.Float64Type), kind.Equal(value.Int64Type):
+	case kind.Bits == 64 && !kind.Unsigned:
 		c.loadNumbers(data, spans, other)
 	case kind.Kind == value.Date, kind.Kind == value.Timestamp && kind.Scale == value.Micros && kind.Zone == "":
 		c.loadMoments(data, spans, other)

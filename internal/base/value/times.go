@@ -1,6 +1,7 @@
 package value
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"strconv"
@@ -22,18 +23,35 @@ func FloorDivide(a, b int64) (quotient, remainder int64) {
 	return quotient, remainder
 }
 
+// These two spell out the common cases, for which a layout takes several times as long.
+
 func appendDate(dst []byte, days int64) []byte {
-	return time.Unix(days*secondsPerDay, 0).UTC().AppendFormat(dst, time.DateOnly)
+	moment := time.Unix(days*secondsPerDay, 0).UTC()
+	year, month, day := moment.Date()
+	if year < 0 || year > 9999 {
+		return moment.AppendFormat(dst, time.DateOnly)
+	}
+	dst = appendTwoDigits(appendTwoDigits(dst, year/100), year%100)
+	return appendTwoDigits(append(appendTwoDigits(append(dst, '-'), int(month)), '-'), day)
 }
 
 func appendTimestamp(dst []byte, ticks int64, scale int, zoned bool) []byte {
 	seconds, fraction := FloorDivide(ticks, powersOfTen[scale])
-	dst = time.Unix(seconds, fraction*powersOfTen[Nanos-scale]).UTC().AppendFormat(dst, time.RFC3339Nano)
-	if zoned {
-		return dst
+	days, clock := FloorDivide(seconds, secondsPerDay)
+	dst = appendTwoDigits(append(appendDate(dst, days), 'T'), int(clock/3600))
+	dst = appendTwoDigits(append(appendTwoDigits(append(dst, ':'), int(clock/60%60)), ':'), int(clock%60))
+	if fraction > 0 {
+		point := len(dst)
+		dst = bytes.TrimRight(strconv.AppendInt(dst, powersOfTen[scale]+fraction, 10), "0")
+		dst[point] = '.' // in place of the 1 that kept the leading zeros
 	}
-	return dst[:len(dst)-len("Z")]
+	if zoned {
+		return append(dst, 'Z')
+	}
+	return dst
 }
+
+func appendTwoDigits(dst []byte, x int) []byte { return append(dst, '0'+byte(x/10), '0'+byte(x%10)) }
 
 // appendClock writes a time of day with so many decimals, which are no fewer than its scale.
 func appendClock(dst []byte, ticks int64, scale, decimals int) []byte {
