@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import registered
+import sales
 from timing import Cost, best, check, header, once, row, warm
 
 HOME = os.environ["STRATA_BENCH"]
@@ -124,6 +125,10 @@ def balanced() -> None:
         check(lines(OURS) == budget + 1, "the size of the balanced sample")
         peer = min((timed([*PEER, engine, "sample", path, "key", str(budget), THEIRS]) for engine in ("polars", "duckdb")), key=lambda cost: cost.wall)
         row(f"{budget:,}", ours, spread, peer, f"{ours.wall / spread.wall:.1f}x", f"{peer.wall / ours.wall:.1f}x")
+
+
+def expressions() -> None:
+    sales.compare(data("sales", scaled(20_000_000)), scaled(10_000), WORK, timed)
 
 
 def scaling() -> None:
@@ -272,7 +277,7 @@ def sql() -> None:
 
 
 try:
-    for section in files, balanced, scaling, options, kafka, registry, sketch, sql:
+    for section in files, balanced, scaling, options, expressions, kafka, registry, sketch, sql:
         if section.__name__ in ARGS.sections or not ARGS.sections:
             section()
 finally:

@@ -35,6 +35,10 @@ func TestMain(m *testing.M) {
 	if out, err := exec.Command("go", "build", "-C", root, "-o", bin, "./cmd/...").CombinedOutput(); err != nil {
 		log.Fatalf("%v\n%s", err, out)
 	}
+	if filepath.IsAbs(python) {
+		// The manual's examples call it python3.
+		_ = os.Setenv("PATH", filepath.Dir(python)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	}
 	_ = os.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	status := m.Run()
 	_ = os.RemoveAll(bin)

@@ -33,6 +33,8 @@ const (
 
 type usageError struct{ error }
 
+func (e usageError) Unwrap() error { return e.error }
+
 // Usagef returns an error that ends the command with the status [WrongUsage].
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 

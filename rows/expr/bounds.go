@@ -46,8 +46,11 @@ func (e *Expressions) MayMatch(boundsOf func(column string) (Bounds, bool)) bool
 // boundsNode returns a constant, or a node whose two rows are the least and the greatest value.
 func boundsNode(at place, b Bounds) *node {
 	kind := workingType(b.Type)
-	if !b.HasValues {
+	if !b.HasValues || kind.Kind == value.Null {
 		return nullNode(at, kind)
+	}
+	if isOpaque(kind) {
+		at.refuse("its values have no order")
 	}
 	if b.IsConstant && !b.HasNulls {
 		return cast(at, textConstant(at, b.Min), kind).settled()

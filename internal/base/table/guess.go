@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -86,7 +87,9 @@ func guessInputs(ctx context.Context, source Source, names []string, workers int
 	for found == nil || found.rows == 0 && !head.isWhole() {
 		head.splits = min(2*head.splits+1, source.SplitCount())
 		var err error
-		if found, err = inferInputs(ctx, head, names, workers); err != nil {
+		found, err = inferInputs(ctx, head, names, workers)
+		// Later rows may show the decimal mark of a column whose type is given.
+		if _, isUnclear := errors.AsType[*conventionError](err); err != nil && (!isUnclear || head.isWhole()) {
 			return nil, err
 		}
 	}
