@@ -11,9 +11,13 @@ import os
 import shutil
 import sys
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import peers
 from timing import Cost, check, header, once, row
+
+if TYPE_CHECKING:
+    import polars as pl
 
 FILTER = "InvoiceNo NOT LIKE 'C%' AND day >= '2011-03-01'"
 DERIVED = {"revenue": "Quantity*UnitPrice", "month": "date_trunc('month', InvoiceDate)"}
@@ -21,7 +25,10 @@ KEYS = ["Country", "month"]
 
 
 def select(path: str) -> str:
-    table = f"'{path}/*/*.parquet'" if os.path.isdir(path) else f"read_csv('{path}', types = {{InvoiceNo: VARCHAR}})"
+    return select_from(f"'{path}/*/*.parquet'" if os.path.isdir(path) else f"read_csv('{path}', types = {{InvoiceNo: VARCHAR}})")
+
+
+def select_from(table: str) -> str:
     return f"SELECT *, {DERIVED['revenue']} AS value, {DERIVED['month']} AS month FROM {table} WHERE {FILTER}"
 
 
@@ -31,6 +38,13 @@ def duckdb_job(path: str, budget: int, out: str) -> None:
     db.sql(peers.duckdb_sample(db, KEYS, budget)).write_parquet(out)
 
 
+def polars_select(rows: "pl.LazyFrame") -> "pl.LazyFrame":
+    import polars as pl
+
+    rows = rows.filter(~pl.col("InvoiceNo").str.starts_with("C"), pl.col("day") >= pl.date(2011, 3, 1))
+    return rows.with_columns(value=pl.col("Quantity") * pl.col("UnitPrice"), month=pl.col("InvoiceDate").dt.truncate("1mo"))
+
+
 def polars_job(path: str, budget: int, out: str) -> None:
     import polars as pl
 
@@ -38,8 +52,7 @@ def polars_job(path: str, budget: int, out: str) -> None:
         rows = pl.scan_parquet(path, hive_partitioning=True)
     else:
         rows = pl.scan_csv(path, schema_overrides={"InvoiceNo": pl.String, "InvoiceDate": pl.Datetime, "day": pl.Date})
-    rows = rows.filter(~pl.col("InvoiceNo").str.starts_with("C"), pl.col("day") >= pl.date(2011, 3, 1))
-    rows = rows.with_columns(value=pl.col("Quantity") * pl.col("UnitPrice"), month=pl.col("InvoiceDate").dt.truncate("1mo"))
+    rows = polars_select(rows)
     if not os.path.isdir(path):
         rows = rows.collect(engine="streaming").lazy()
     peers.polars_sample(rows, KEYS, budget).write_parquet(out)
@@ -71,12 +84,17 @@ def check_strata(path: str, work: str) -> None:
             check(stratum["count"] == count and math.isclose(stratum["aggr"]["revenue"]["mean"], mean), line)
 
 
-def compare(text: str, budget: int, work: str, timed: Callable[[list[str]], Cost]) -> None:
-    folder, out = text.removesuffix(".csv"), f"{work}/sample.parquet"
+def folder_of(text: str) -> str:
+    folder = text.removesuffix(".csv")
     if not os.path.exists(folder):
         shutil.rmtree(folder + ".part", ignore_errors=True)
         once([sys.executable, __file__, "folder", text, folder + ".part"])
         os.rename(folder + ".part", folder)
+    return folder
+
+
+def compare(text: str, budget: int, work: str, timed: Callable[[list[str]], Cost]) -> None:
+    folder, out = folder_of(text), f"{work}/sample.parquet"
     header(f"A filter and two derived columns, M = {budget:,}", "Input", "Draw", "Strata", "Polars", "DuckDB", "Ratio")
     for label, path in ("CSV", text), ("Parquet by day", folder):
         check_strata(path, work)

@@ -14,6 +14,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import objects
 import registered
 import sales
 from timing import Cost, best, check, header, once, row, warm
@@ -129,6 +130,11 @@ def balanced() -> None:
 
 def expressions() -> None:
     sales.compare(data("sales", scaled(20_000_000)), scaled(10_000), WORK, timed)
+
+
+def store() -> None:
+    with server("scripts/s3", "stop", str(objects.PORT)):
+        objects.compare(sales.folder_of(data("sales", scaled(20_000_000))), scaled(10_000), WORK, timed)
 
 
 def scaling() -> None:
@@ -277,7 +283,7 @@ def sql() -> None:
 
 
 try:
-    for section in files, balanced, scaling, options, expressions, kafka, registry, sketch, sql:
+    for section in files, balanced, scaling, options, expressions, store, kafka, registry, sketch, sql:
         if section.__name__ in ARGS.sections or not ARGS.sections:
             section()
 finally:
