@@ -27,6 +27,7 @@ func Draw(ctx context.Context, source rows.Source, spec Spec, budget Budget, see
 	if shortlist.Suits(budget.Draw, budget.Rows) {
 		newObserver = func() *shortlist.List { return shortlist.New(seed, budget.Rows, parallel.Workers(run.Workers)) }
 	}
+	run.wantsRows = budget.Rows == 0 || budget.Rows >= int64(source.SplitCount())
 	m, err := measure(ctx, source, spec, run, newObserver)
 	if err != nil {
 		return nil, err

@@ -51,6 +51,7 @@ func measure(ctx context.Context, source rows.Source, spec Spec, run Run, newObs
 	if !spec.NoTypes || source.Schema().Declared {
 		query.Infer = table.AllColumns
 	}
+	query.WantsRows = run.wantsRows
 	m := &measurement{}
 	if newObserver != nil && !spec.NoBands && !cluster.IsRemote(ctx) {
 		m.index = table.NewIndex(source, &query)

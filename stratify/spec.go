@@ -69,6 +69,9 @@ type Run struct {
 	Planning func(done float64)
 	// Measured, if set, is called when pass 1 has ended.
 	Measured func(*Statistics)
+
+	// wantsRows is the query's WantsRows in pass 1.
+	wantsRows bool
 }
 
 // resolve returns the spec with the source's own column names, and with every grouping listed.

@@ -51,6 +51,7 @@ func (s *State) read(ctx context.Context, input Input, run Run) (*holding, error
 	}
 	for {
 		columns := len(input.Schema().Columns)
+		query.WantsRows = true
 		_, report, err := rows.Fold(ctx, input.Source, query, r.newIntake)
 		if err != nil {
 			return nil, err

@@ -33,6 +33,8 @@ type lookout struct {
 	feed  *table.Feed
 	// columns are those that the fold has needed so far.
 	columns []int
+	// takesSmallSplits asks for all columns of a small split in one request.
+	takesSmallSplits bool
 	// The splits from current on have been asked for, and have those sizes.
 	current int
 	sizes   []int64
@@ -41,6 +43,18 @@ type lookout struct {
 	// view is that of the member viewed.
 	view   View
 	viewed *member
+}
+
+// smallSplitBytes take less time than the further requests for a split's other columns would.
+const smallSplitBytes = 2 << 20
+
+func (t *Table) newLookout(feed *table.Feed) *lookout {
+	var size int64
+	for _, m := range t.members {
+		size += m.file.Size
+	}
+	// What the cache cannot keep until it is wanted would be downloaded twice.
+	return &lookout{table: t, feed: feed, columns: feed.Columns(), takesSmallSplits: feed.Query().WantsRows && size <= store.DefaultLimits.Disk}
 }
 
 // indexOf is the inverse of [Table.Split].
@@ -71,17 +85,16 @@ func (l *lookout) advance(index int) {
 // rows are wanted.
 func (l *lookout) need(column int) {
 	if !slices.Contains(l.columns, column) {
-		l.needAll()
-		l.sizes, l.total = nil, 0
+		l.columns, l.sizes, l.total = l.allColumns(), nil, 0
 		l.advance(l.current)
 	}
 }
 
-func (l *lookout) needAll() {
-	l.columns = l.columns[:0]
+func (l *lookout) allColumns() (columns []int) {
 	for column := range l.feed.Schema().Columns {
-		l.columns = append(l.columns, column)
+		columns = append(columns, column)
 	}
+	return columns
 }
 
 // rangesOf returns the bytes to download for a split, and how many of them are its own.
@@ -100,7 +113,18 @@ func (l *lookout) rangesOf(index int) (m *member, ranges []Range, size int64) {
 	if l.viewed != m {
 		l.view, l.viewed = l.table.viewOf(m), m
 	}
-	for _, next := range columnar.Ranges(l.feed, l.view, nth, l.view.Fields(l.columns)) {
+	if l.takesSmallSplits {
+		if ranges, size = joinRanges(columnar.Ranges(l.feed, l.view, nth, l.view.Fields(l.allColumns()))); size <= smallSplitBytes {
+			return m, ranges, size
+		}
+	}
+	ranges, size = joinRanges(columnar.Ranges(l.feed, l.view, nth, l.view.Fields(l.columns)))
+	return m, ranges, size
+}
+
+// joinRanges makes one range of those that touch, and counts the bytes.
+func joinRanges(parts []Range) (ranges []Range, size int64) {
+	for _, next := range parts {
 		size += next.End - next.Begin
 		if last := len(ranges) - 1; last >= 0 && ranges[last].End == next.Begin {
 			ranges[last].End = next.End
@@ -108,7 +132,7 @@ func (l *lookout) rangesOf(index int) (m *member, ranges []Range, size int64) {
 			ranges = append(ranges, next)
 		}
 	}
-	return m, ranges, size
+	return ranges, size
 }
 
 // prefetch leaves the rest of a very large split to be downloaded as it is read.
@@ -124,7 +148,7 @@ func prefetch(m *member, ranges []Range) {
 // reserve asks for all columns of a split from which some rows are fetched. Many workers fetch at
 // once, so it waits until there is room for them.
 func (l *lookout) reserve(split table.Split) (release func()) {
-	l.needAll()
+	l.columns = l.allColumns()
 	m, ranges, size := l.rangesOf(l.table.indexOf(split))
 	size = min(max(size, 0), aheadBytes)
 	_ = l.table.fetching.Acquire(context.Background(), size) // The holders end with the cache's context.

@@ -86,7 +86,7 @@ func (t *Table) Check(*table.Report) error {
 func (t *Table) NewReader(sink *table.Sink) table.Reader {
 	r := &reader{table: t, feed: table.FeedOf(sink)}
 	if t.cache != nil {
-		r.lookout = &lookout{table: t, feed: r.feed, columns: r.feed.Columns()}
+		r.lookout = t.newLookout(r.feed)
 	}
 	return r
 }

@@ -146,6 +146,16 @@ func TestOnlyTheNeededColumnsAreDownloadedAndOnlyOnce(t *testing.T) {
 	}
 }
 
+func TestASmallRowGroupComesWholeIfItsRowsAreWanted(t *testing.T) {
+	fake := storetest.Start(t)
+	source := open(t, fake.Put("a.parquet", wideParquet(t)))
+	fake.Requests.Store(0)
+	_, _, err := typed.Collect(t.Context(), source, rows.Query{Key: []int{3}, Numbers: []int{7}, WantsRows: true}, typed.WholeRow)
+	if err != nil || fake.Requests.Load() != 1 {
+		t.Errorf("it took %d requests, %v", fake.Requests.Load(), err)
+	}
+}
+
 func TestAReplacedObjectIsRefused(t *testing.T) {
 	fake := storetest.Start(t)
 	text := "k,v\n" + strings.Repeat("a,1\n", 100_000)

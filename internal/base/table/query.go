@@ -34,6 +34,8 @@ type Query struct {
 	Sparse bool
 	// Except lists, in rising order, the positions of rows that no batch is to have. The report counts them.
 	Except []int64
+	// WantsRows hints that whole rows of most splits will be asked for, in this fold or after it.
+	WantsRows bool
 	// Workers is the number of goroutines; 0 means one for each processor.
 	Workers int
 	// Reject receives each skipped row, in input order.
