@@ -1,10 +1,13 @@
 package topics
 
 import (
+	"crypto/tls"
 	"encoding/json"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -204,6 +207,22 @@ func TestAFrameInAHeaderIsRefusedWithoutARegistry(t *testing.T) {
 	wiretest.Equal(t, f.table(f.open(Window{})), "[shop price] [a,0.1]")
 	f.client.config.Registry = nil
 	f.refuses("the id of schema 1")
+}
+
+func TestTheRegistryMayWantACertificate(t *testing.T) {
+	f := newFramedFixture(t)
+	server := httptest.NewUnstartedServer(f.registry.Handler())
+	server.TLS = &tls.Config{ClientAuth: tls.RequireAnyClientCert}
+	server.StartTLS()
+	defer server.Close()
+	key, err := keyBlock(server.TLS.Certificates[0].PrivateKey)
+	testkit.Check(t, err)
+	both := testkit.File(t, "both.pem", string(pem.EncodeToMemory(certificateBlock(server.Certificate().Raw)))+string(pem.EncodeToMemory(key)))
+	f.client.config.Registry = Properties{
+		"schema.registry.url": server.URL, "schema.registry.ssl.truststore.location": both, "schema.registry.ssl.keystore.location": both,
+	}.lazyRegistry()
+	f.send(sale(firstSale, "a", "\x01"))
+	wiretest.Equal(t, f.table(f.open(Window{})), "[shop price] [a,0.1]")
 }
 
 func TestTheRegistrysSettings(t *testing.T) {
