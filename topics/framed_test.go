@@ -63,13 +63,13 @@ func newFramedFixture(t *testing.T) *framedFixture {
 func (f *framedFixture) send(messages ...string) { f.Produce(f.producer, f.topic, 0, messages...) }
 
 // open names no columns.
-func (f *framedFixture) open(window Window) (*Source, error) {
-	return f.client.Open(f.t.Context(), f.topic, window, rows.Options{})
+func (f *framedFixture) open() (*Source, error) {
+	return f.client.Open(f.t.Context(), f.topic, Window{}, rows.Options{})
 }
 
 func (f *framedFixture) refuses(phrases ...string) {
 	f.t.Helper()
-	_, _, err := f.list(f.open(Window{}))
+	_, _, err := f.list(f.open())
 	testkit.Fails(f.t, err, phrases...)
 }
 
@@ -85,7 +85,7 @@ func (f *framedFixture) table(source *Source, err error) string {
 func TestASecondReadingNeedsNoRegistryAndSeesNoNewerSchema(t *testing.T) {
 	f := newFramedFixture(t)
 	f.send(sale(firstSale, "a", "\x0f"), "", sale(finerSale, "b", "\x0f"), wiretest.Framed(protobufSale, []byte("\x00\x0a\x01c")))
-	source, err := f.open(Window{})
+	source, err := f.open()
 	const want = "[shop price] [a,1.50 b,0.15 c,]"
 	wiretest.Equal(t, f.table(source, err), want)
 	_, report, err := f.list(source, nil)
@@ -188,12 +188,12 @@ func TestJSONMayGainFrames(t *testing.T) {
 	f := newFramedFixture(t)
 	f.send(slices.Repeat([]string{`{"a":1}`}, headMessages)...)
 	f.send(wiretest.Framed(jsonSale, []byte(`{"a":2}`)))
-	lines, _, err := f.list(f.open(Window{}))
+	lines, _, err := f.list(f.open())
 	testkit.Check(t, err)
 	wiretest.Equal(t, fmt.Sprint(slices.Compact(lines)), "[1 2]")
 
 	f.client.config.Registry = nil
-	_, _, err = f.list(f.open(Window{}))
+	_, _, err = f.list(f.open())
 	testkit.Fails(t, err, "offset 200", "the id of schema 5")
 	if !slices.Contains(fault.Cures(err), fault.Registry) {
 		t.Errorf("%v names no cure", err)
@@ -204,7 +204,7 @@ func TestAFrameInAHeaderIsRefusedWithoutARegistry(t *testing.T) {
 	f := newFramedFixture(t)
 	headers := []kgo.RecordHeader{{Key: "trace"}, {Key: "__value_schema_id", Value: []byte(sale(firstSale))}}
 	f.Send(f.producer, &kgo.Record{Topic: f.topic, Value: wiretest.Avro("a", "\x01"), Headers: headers})
-	wiretest.Equal(t, f.table(f.open(Window{})), "[shop price] [a,0.1]")
+	wiretest.Equal(t, f.table(f.open()), "[shop price] [a,0.1]")
 	f.client.config.Registry = nil
 	f.refuses("the id of schema 1")
 }
@@ -222,7 +222,7 @@ func TestTheRegistryMayWantACertificate(t *testing.T) {
 		"schema.registry.url": server.URL, "schema.registry.ssl.truststore.location": both, "schema.registry.ssl.keystore.location": both,
 	}.lazyRegistry()
 	f.send(sale(firstSale, "a", "\x01"))
-	wiretest.Equal(t, f.table(f.open(Window{})), "[shop price] [a,0.1]")
+	wiretest.Equal(t, f.table(f.open()), "[shop price] [a,0.1]")
 }
 
 func TestTheRegistrysSettings(t *testing.T) {
