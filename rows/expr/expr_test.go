@@ -77,6 +77,18 @@ func TestAPartThatIsNotNeededFailsNoRow(t *testing.T) {
 	}
 }
 
+// The answers are those of DuckDB 2.0.1.
+func TestRoundingTakesTheExactValueOfAFloat(t *testing.T) {
+	for arguments, want := range map[string]string{
+		"0.15e0, 1": "0.1", "0.25e0, 1": "0.3", "-0.45e0, 1": "-0.5", "1.115e0, 2": "1.11", "8.345e0, 2": "8.35", "0.75e0 * 1.234, 3": "0.925",
+		"250e0, -2": "300", "1234.5678e0, 20": "1234.5678", "1e15 + 0.5, 2": "1000000000000000.5", "2.5e0, 400": "2.5", "2.5e0, -400": "0",
+	} {
+		if got, err := evaluate("round(" + arguments + ")"); !strings.HasPrefix(got, want+"|") {
+			t.Errorf("round(%s) gives %s, %v", arguments, got, err)
+		}
+	}
+}
+
 func TestAMistakeIsShownAtItsPlace(t *testing.T) {
 	for marked, want := range map[string]string{
 		"i + «zip»":                       `no column "zip"`,

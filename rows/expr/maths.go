@@ -95,15 +95,30 @@ func round(at place, args []*node) *node {
 	return roundDecimal(at, x, digits)
 }
 
+// roundFloat rounds the exact value of x. That of 0.15 is just below a half, though 0.15 * 10 is one.
 func roundFloat(x float64, digits int) float64 {
-	rounded, instead := math.Round(x*math.Pow10(digits))/math.Pow10(digits), x
-	if digits < 0 && math.Abs(x) <= math.MaxFloat64 {
-		rounded, instead = math.Round(x/math.Pow10(-digits))*math.Pow10(-digits), 0
+	unit := math.Pow10(max(digits, -digits))
+	scaled := float64(x * unit)
+	lost := math.FMA(x, unit, -scaled)
+	if digits < 0 {
+		scaled = x / unit
+		lost = math.FMA(-scaled, unit, x)
 	}
-	if math.IsInf(rounded, 0) || math.IsNaN(rounded) {
-		return instead
+	// Such a value has no digit left to round.
+	if !(math.Abs(scaled) < 1<<53) {
+		return x
 	}
-	return rounded
+	whole := math.Round(scaled)
+	if math.Abs(whole-scaled) == 0.5 && lost != 0 && math.Signbit(lost) != math.Signbit(x) {
+		whole = math.Trunc(scaled)
+	}
+	switch {
+	case digits >= 0:
+		return whole / unit
+	case whole == 0:
+		return whole
+	}
+	return whole * unit
 }
 
 func roundDecimal(at place, x *node, digits int) *node {

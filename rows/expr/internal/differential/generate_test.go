@@ -13,6 +13,8 @@ var columns = []struct{ name, kind, values string }{
 	{"i", "BIGINT", "0|1|-1|2|7|-7|15|100|-250|4611686018427387904|9223372036854775807|-9223372036854775808|3037000500|9007199254740993"},
 	{"j", "BIGINT", "0|1|2|3|-1|-2|-3|5|12|-40"},
 	{"f", "DOUBLE", "0|0.5|-0.5|1.5|2.5|-2.5|0.1|3|7|1234.5678|1e-7|1e15|1e19|-1e300|2.675|1.005"},
+	// These lie at a half, or just beside one. DuckDB rounds them to digits differently before 2.0.1, so package expr tests that itself.
+	{"e", "DOUBLE", "0.15|0.25|0.35|-0.45|1.115|8.345|0.285|-1.015|4.35|0.615|250|0.000015|1234567.845|0.49999999999999994|1000000000000000.5"},
 	{"g", "DOUBLE", "0|1|-1.25|2|0.3|100|nan|inf|-inf"},
 	{"h", "FLOAT", "0|0.1|1.5|-2.25|7|1000.3"},
 	{"m", "DECIMAL(12,2)", "0|0.05|-0.05|1.5|2.5|-2.5|7|19.99|-1234.55|99999999.99"},
@@ -30,14 +32,14 @@ var columns = []struct{ name, kind, values string }{
 var grammar = map[string]string{
 	"int": `i; j; j; 0; 1; 2; -3; 10; 9223372036854775807; NULL::BIGINT
 		| ($big + $int); ($big - $int); ($int * $big); ($big // $int); ($big % $int); (- $big); abs($big); sign($num)::BIGINT; round($big, $digits); trunc($big)
-		; length($text); strpos($text, $text); CAST($num AS BIGINT); TRY_CAST($float AS INTEGER); TRY_CAST(n AS BIGINT); n::BIGINT; $bool::BIGINT
+		; length($text); strpos($text, $text); CAST($num AS BIGINT); TRY_CAST($float AS INTEGER); TRY_CAST(n AS BIGINT); n::BIGINT; e::BIGINT; $bool::BIGINT
 		; $part($moment); date_part('$part', $moment); extract($part FROM $moment); date_diff('$unit', $local, $local); ($date - $date); $any`,
 	"big": `i; j | $int::BIGINT`,
 	"dec": `m; w; 1.5; -2.25; 10.0; 3.125
 		| ($dec + $exact); ($exact - $dec); (m * $exact); ($dec % $exact); (- $dec); abs($dec); round($dec, $digits); round($dec); floor($dec); ceil($dec); trunc($dec)
-		; CAST($num AS DECIMAL(9,2)); TRY_CAST(n AS DECIMAL(6,2)); $any`,
+		; CAST($num AS DECIMAL(9,2)); TRY_CAST(e AS DECIMAL(12,2)); (e * j)::DECIMAL(18,1); TRY_CAST(n AS DECIMAL(6,2)); $any`,
 	"float": `f; g; f; 2.5e0; 1e-3
-		| ($float + $num); ($num - $float); ($float * $num); ($plain / $plain); ($float % $plain); ($float // $plain); (- $float); abs($float); round($float, $digits); round($float)
+		| ($float + $num); ($num - $float); ($float * $num); ($plain / $plain); ($float % $plain); ($float // $plain); (- $float); abs($float); round(f, $digits); round(g, $digits); round(e); round($float)
 		; floor($float); ceil($float); trunc($float); floor($big); sqrt($plain); CAST($plain AS DOUBLE); TRY_CAST(n AS DOUBLE); epoch($moment); (h * $plain)::DOUBLE; $any`,
 	"curve": `ln(f) | ln($plain); log($plain); log2($plain); exp($plain); pow($plain, j)`,
 	"exact": `j; m | $int; $dec`,
