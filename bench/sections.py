@@ -129,7 +129,7 @@ def balanced() -> None:
 
 
 def expressions() -> None:
-    sales.compare(data("sales", scaled(20_000_000)), scaled(10_000), WORK, timed)
+    sales.compare(data("sales", scaled(20_000_000)), 10_000, WORK, timed)
 
 
 def store() -> None:

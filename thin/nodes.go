@@ -1,6 +1,7 @@
 package thin
 
 import (
+	"math/bits"
 	"slices"
 )
 
@@ -115,8 +116,14 @@ func cutsOf(probed []uint64) []uint64 {
 func codesOf(keys []uint64, rows []int32, limits []uint64) []uint8 {
 	codes := make([]uint8, len(rows))
 	for member, row := range rows {
-		code, _ := slices.BinarySearch(limits, keys[row])
-		codes[member] = uint8(code)
+		// A binary search without branches, which would all be mispredicted.
+		key, code := keys[row], 0
+		for size := len(limits); size > 1; size -= size / 2 {
+			_, isBelow := bits.Sub64(limits[code+size/2-1], key, 0)
+			code += size / 2 & -int(isBelow)
+		}
+		_, isBelow := bits.Sub64(limits[code], key, 0)
+		codes[member] = uint8(code + int(isBelow))
 	}
 	return codes
 }

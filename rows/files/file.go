@@ -21,8 +21,9 @@ type File struct {
 	// Stop is set for a piece of a long text, which leaves the rows that start there or later to the next.
 	Stop int64
 
-	// data is nil if the file is opened anew for each read.
+	// data is nil if the file is open only while it is read, through loan.
 	data io.ReaderAt
+	loan loan
 	// opened is the state of a file that is read in place, and nil for a decoded copy.
 	opened os.FileInfo
 	// object is set for one that is downloaded as it is read.
@@ -93,11 +94,11 @@ func copyStream(ctx context.Context, name string, raw *bufio.Reader, encoding st
 func (f *File) ReadAt(buffer []byte, offset int64) (int, error) {
 	data := f.data
 	if data == nil {
-		handle, err := os.Open(f.Name)
+		handle, err := f.loan.take(f.Name)
 		if err != nil {
 			return 0, err
 		}
-		defer handle.Close()
+		defer f.loan.end()
 		data = handle
 	}
 	size, err := data.ReadAt(buffer, offset)

@@ -16,6 +16,7 @@ type reader struct {
 	feed    *table.Feed
 	part    int
 	current Reader
+	loan    *loan
 	// lookout is nil without objects.
 	lookout *lookout
 }
@@ -24,6 +25,7 @@ func (r *reader) of(part int) Reader {
 	if r.current == nil || part != r.part {
 		r.Close()
 		m := &r.table.members[part]
+		r.loan = m.file.keepOpen()
 		view := r.table.viewOf(m)
 		if m.isColumnar() {
 			view.lookout = r.lookout
@@ -78,5 +80,9 @@ func (r *reader) Close() {
 	if r.current != nil {
 		r.current.Close()
 		r.current = nil
+	}
+	if r.loan != nil {
+		r.loan.end()
+		r.loan = nil
 	}
 }

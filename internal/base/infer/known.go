@@ -2,6 +2,7 @@ package infer
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 
 	"example.com/strata/internal/base/number"
@@ -64,6 +65,21 @@ func knownIntegers(data []byte, spans []number.Span) int {
 
 func knownFractions(data []byte, spans []number.Span, seen shape, mark byte) int {
 	for i, span := range spans {
+		// A short one is judged as one word, with no branch that depends on its digits.
+		if size := span.End - span.Begin; size-uint32(len("0.5")) <= 8-uint32(len("0.5")) {
+			word := binary.LittleEndian.Uint64(data[span.Begin:])
+			others := notDigits(data, span.Begin) & (math.MaxUint64 >> (64 - 8*size))
+			whole := uint32(bits.TrailingZeros64(others)) / 8
+			known := seen.Scales
+			if byte(word>>(8*size-8)) == '0' {
+				known = seen.Padded
+			}
+			isOneDigit := (whole - 2) >> 31
+			hasMarkWithin := others&(others-1) == 0 && whole-1 < size-2 && byte(word>>(8*whole)) == mark
+			if hasMarkWithin && known>>(size-1-whole)&1 != 0 && uint32(byte(word)^'0')|isOneDigit != 0 {
+				continue
+			}
+		}
 		if span.Begin == span.End {
 			continue
 		}

@@ -97,6 +97,7 @@ func (c *derivedColumn) write(v *expr.Vector, row int) Span {
 // numbers is [NumberChunk.Numbers]. A 32-bit float is read from its text, as a stored one is.
 func (c *derivedColumn) numbers(out []float64) (allFinite, ok bool) {
 	v := c.vector()
+	allFinite = true
 	switch {
 	case v.Type.Kind == value.Integer:
 		for i := range out {
@@ -108,20 +109,17 @@ func (c *derivedColumn) numbers(out []float64) (allFinite, ok bool) {
 		}
 	case v.Type.Kind == value.Float && v.Type.Bits == 64:
 		for i, x := range v.Floats[:len(out)] {
-			out[i] = x + 0
+			if out[i] = x + 0; !(math.Abs(x) <= math.MaxFloat64) {
+				allFinite = false
+			}
 		}
 	default:
 		return false, false
 	}
 	for row := range v.Nulls.Below(len(out)) {
-		out[row] = math.NaN()
+		out[row], allFinite = math.NaN(), false
 	}
-	for _, x := range out {
-		if !(math.Abs(x) <= math.MaxFloat64) {
-			return false, true
-		}
-	}
-	return true, true
+	return allFinite, true
 }
 
 func (c *derivedColumn) appendField(dst []byte, row int) []byte {
