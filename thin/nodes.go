@@ -12,6 +12,9 @@ const (
 	crossWeight = 1.2
 	// These are over a whole stratum: of its count, of a target, and of any other number.
 	rootWeight, targetWeight, numberWeight = 4, 8, 1
+	// The first target's total also counts so many times as much as a node of every slot. However
+	// many columns there are, it then stays as close as drawing by its bands would keep it.
+	firstTargetTimes = 6
 )
 
 const (
@@ -126,4 +129,12 @@ func codesOf(keys []uint64, rows []int32, limits []uint64) []uint8 {
 		codes[member] = uint8(code + int(isBelow))
 	}
 	return codes
+}
+
+// allWeights returns how much an imbalance counts that is the same in one node of every slot.
+func (n *nodes) allWeights() (sum float64) {
+	for _, weight := range n.weights {
+		sum += float64(weight)
+	}
+	return sum
 }

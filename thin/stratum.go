@@ -44,8 +44,8 @@ func newStratum(all *Rows, from, to int, stakeOf func(row int) float64, random *
 		stakes[i] /= largest
 	}
 	stakes = s.sortBy(all.Targets[0], stakes)
-	s.setAmounts(all, stakes)
 	s.nodes = newNodes(all.Columns, s.rows)
+	s.setAmounts(all, stakes)
 	return s
 }
 
@@ -131,7 +131,11 @@ func (s *stratum) setAmounts(all *Rows, stakes []float64) {
 	inNodes, inTotals = append(inNodes, times(ones, 1)), append(inTotals, times(ones, rootWeight))
 	for j, target := range all.Targets[:min(len(all.Targets), MaxColumns)] {
 		scores := s.standardise(target, stakes)
-		inTotals = append(inTotals, times(scores, targetWeight))
+		weight := float64(targetWeight)
+		if j == 0 {
+			weight = max(weight, firstTargetTimes*s.allWeights())
+		}
+		inTotals = append(inTotals, times(scores, weight))
 		if j < maxTargets {
 			inNodes = append(inNodes, times(scores, 1))
 		}

@@ -84,3 +84,25 @@ func TestBalancingIsNeverWorseThanTheTailDraw(t *testing.T) {
 		}
 	}
 }
+
+func TestManyColumnsDoNotCostThePlannedAverage(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	text := []byte("k,v,a,b,c,d,e,f,g,h,i,j,l,m")
+	for range 30_000 {
+		text = fmt.Appendf(text, "\nk%d,%.2f", random.IntN(10), 30*math.Exp(0.7*random.NormFloat64())-30)
+		for range 12 {
+			text = fmt.Appendf(text, ",%d", random.IntN(1000))
+		}
+	}
+	census := takeCensus(t, testkit.File(t, "in.csv", string(text)), "k", "v", nil)
+	score := func(draw stats.Draw) evaluate.Score {
+		plan, err := census.Plan(stratify.Budget{Rows: 400, Draw: draw})
+		testkit.Check(t, err)
+		scores, err := census.Evaluate(t.Context(), plan, false, 20, 1)
+		testkit.Check(t, err)
+		return scores[0]
+	}
+	if tail, balanced := score(stats.Tail), score(stats.Balanced); balanced.MeanError > 1.1*tail.MeanError || balanced.Coverage < 0.93 {
+		t.Errorf("the tail draw has %+v, and the balanced one %+v", tail, balanced)
+	}
+}
