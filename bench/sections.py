@@ -16,6 +16,7 @@ from contextlib import contextmanager
 
 import objects
 import registered
+import states
 import sales
 from timing import Cost, best, check, header, once, row, warm
 
@@ -225,6 +226,10 @@ def kafka() -> None:
         compare("both passes, 20M rows", both, "Flink batch SQL", flink)
 
 
+def state() -> None:
+    states.compare(data("short", scaled(20_000_000)), scaled(20_000_000), ARGS.repeats, WORK)
+
+
 def registry() -> None:
     registered.compare(scaled(5_000_000), ARGS.repeats, WORK)
 
@@ -283,7 +288,7 @@ def sql() -> None:
 
 
 try:
-    for section in files, balanced, scaling, options, expressions, store, kafka, registry, sketch, sql:
+    for section in files, balanced, scaling, options, state, expressions, store, kafka, registry, sketch, sql:
         if section.__name__ in ARGS.sections or not ARGS.sections:
             section()
 finally:

@@ -144,5 +144,11 @@ func decodeTuple(data []byte) (Sketch, error) {
 		return nil, errMalformed
 	}
 	t := &Tuple{lgK: lgKFor(c.NumRetained())}
-	return t, t.union().Update(c)
+	if err := t.union().Update(c); err != nil {
+		return nil, err
+	}
+	if t.compact().NumRetained() != c.NumRetained() || t.overflow != nil {
+		return nil, errMalformed // It has an id twice.
+	}
+	return t, nil
 }

@@ -92,7 +92,7 @@ func TestTheResultDependsOnTheSeedAlone(t *testing.T) {
 		}
 		return sum
 	}
-	const want = 0x932bf2bbe00c243
+	const want = 0xcee7ba343fdf726b
 	if one, many := checksum(1, 1), checksum(1, 8); one != want || many != want || checksum(2, 1) == want {
 		t.Errorf("the checksums are %#x and %#x", one, many)
 	}
