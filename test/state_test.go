@@ -84,7 +84,7 @@ func TestASampleFollowerThatIsKilledEndsWithTheStatisticsOfTwoPasses(t *testing.
 	if strataOf(t, dir+"/live.parquet") != strataOf(t, dir+"/whole.csv") {
 		t.Error("the statistics differ from those of two passes")
 	}
-	for _, sample := range []string{dir + "/live.parquet", "kafka://sample"} {
+	for _, sample := range []string{dir + "/live.parquet", "sample"} {
 		testkit.Contains(t, shell(t, dir, "strata-sql -format csv -sample s="+sample+" 'SELECT count(*) FROM s'").OK(t).Out, "120000")
 	}
 }
