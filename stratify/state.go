@@ -17,8 +17,8 @@ import (
 
 // A State is a sample that stays current. It reads each input once, and keeps the exact statistics
 // of all of them and a reserve of rows, from which it draws. Its size follows the budget and the
-// strata, and not the rows that it has seen. It is not safe for concurrent use, and a method that
-// fails leaves it as it was.
+// strata, and not the rows that it has seen. A method that fails leaves it as it was. Add, Merge and
+// Forget must not run beside any other.
 type State struct {
 	// Spec gets the input's own names with the first rows. After that only its limits may be changed.
 	Spec Spec

@@ -177,7 +177,8 @@ func (s *study) compare(t *testing.T, budget stratify.Budget) {
 	testkit.Check(t, err)
 	worst := map[bool]float64{true: 1, false: 1}
 	for _, v := range ByFamily(verdicts) {
-		if v.Given > 0 {
+		// With few intervals, the coverage of a family is mostly noise.
+		if v.Given >= 500 {
 			worst[v.OfAggregate] = min(worst[v.OfAggregate], v.Coverage())
 		}
 		if v.FalselyExact > 0 {

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"example.com/strata/internal/base/table"
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/cli/drawing"
@@ -52,21 +54,29 @@ func keep(job *cli.Job) error {
 	if err != nil {
 		return err
 	}
+	add := k.addFiles
 	if topic != "" {
-		err = k.addTopic()
-	} else {
-		err = k.addFiles()
+		add = k.addTopic
 	}
+	isChanged, err := add()
 	if err != nil {
 		return err
 	}
-	return k.deliver(d)
+	if err := job.CommitRejects(); err != nil {
+		return err
+	}
+	return k.deliver(d, isChanged)
 }
 
-func (k *keeper) deliver(d *drawing.Drawing) error {
+// deliver saves the state whether or not the draw succeeds, so that no rows of a pipe are lost.
+func (k *keeper) deliver(d *drawing.Drawing, mustSave bool) error {
+	var saving errgroup.Group
+	if mustSave {
+		saving.Go(k.file.Save)
+	}
 	k.job.Input = k.file.String()
 	sample, err := d.DrawState(k.file.State, k.file.Describe())
-	if err != nil {
+	if err := cmp.Or(saving.Wait(), err); err != nil {
 		return err
 	}
 	return deliver(k.job, d, sample)
@@ -87,7 +97,7 @@ func (k *keeper) drawOnly(name string) (err error) {
 	if err != nil {
 		return err
 	}
-	return k.deliver(d)
+	return k.deliver(d, false)
 }
 
 // open locks the state, or starts one.
@@ -171,13 +181,13 @@ func (k *keeper) add(ctx context.Context, state *stratify.State, input stratify.
 	return state.Add(ctx, input, k.run)
 }
 
-func (k *keeper) addFiles() error {
+func (k *keeper) addFiles() (isChanged bool, err error) {
 	if k.file.Window > 0 {
-		return fmt.Errorf("%s has a window of message times, which files do not have", k.file)
+		return false, fmt.Errorf("%s has a window of message times, which files do not have", k.file)
 	}
 	entries, err := k.job.ListFiles(k.job.Paths(), k.options)
 	if err != nil {
-		return err
+		return false, err
 	}
 	update := statefile.Update{Job: k.job, File: k.file, Options: k.options, Add: func(input stratify.Input) (*stratify.Added, error) {
 		added, err := k.add(k.job.Ctx(), k.file.State, input)
@@ -186,17 +196,5 @@ func (k *keeper) addFiles() error {
 		}
 		return added, err
 	}}
-	isChanged, err := update.Run(entries)
-	if err != nil || !isChanged {
-		return err
-	}
-	return k.save()
-}
-
-// save comes before the draw, so that one that fails loses no rows of a pipe.
-func (k *keeper) save() error {
-	if err := k.job.CommitRejects(); err != nil {
-		return err
-	}
-	return k.file.Save()
+	return update.Run(entries)
 }

@@ -53,20 +53,18 @@ func (k *keeper) newFollower() (*follow.Follower, *topicKeeper, error) {
 	return &follow.Follower{Job: k.job, Client: client, Options: k.options, Subject: subject, Store: k.file.Name}, subject, nil
 }
 
-func (k *keeper) addTopic() error {
+func (k *keeper) addTopic() (isChanged bool, err error) {
 	follower, subject, err := k.newFollower()
 	if err != nil {
-		return err
+		return false, err
 	}
 	report, err := follower.CatchUp()
 	if err != nil {
-		return err
+		return false, err
 	}
 	k.job.NoteRead("Added", "of the topic "+k.job.String("topic"), report)
-	if subject.forget(); !subject.isDirty {
-		return nil
-	}
-	return k.save()
+	subject.forget()
+	return subject.isDirty, nil
 }
 
 func (k *topicKeeper) Position() topics.Position {

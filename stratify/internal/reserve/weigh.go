@@ -24,6 +24,8 @@ type member struct {
 	// cell indexes the cells of [stats.Quotas].
 	cell   int32
 	weight float64
+	// banded is its value of the first aggregate, which would be a cache miss away.
+	banded float64
 }
 
 // Weigh sorts the rows into their strata, of which pass 1 has those populations. It returns false
@@ -42,7 +44,7 @@ func (r Rows) Weigh(populations []stats.Population) ([]Stratum, bool) {
 	}
 	for i, s := range r {
 		for row, stratum := range s.strata {
-			strata[stratum].members = append(strata[stratum].members, member{int32(i), int32(row), 0, 1 / float64(s.chance[row])})
+			strata[stratum].members = append(strata[stratum].members, member{int32(i), int32(row), 0, 1 / float64(s.chance[row]), s.values[0][row]})
 		}
 	}
 	fits := make([]bool, len(strata))
@@ -107,7 +109,7 @@ func (s *Stratum) countCells(quotas *stats.Quotas) ([]stretch, bool) {
 	for i := range s.members {
 		m := &s.members[i]
 		if len(cells) > 1 {
-			cell, exists := slices.BinarySearchFunc(quotas.Cells, stats.BandOf(s.value(m, 0), shift), func(c stats.Cell, band uint64) int { return cmp.Compare(c.ID, band) })
+			cell, exists := slices.BinarySearchFunc(quotas.Cells, stats.BandOf(m.banded, shift), func(c stats.Cell, band uint64) int { return cmp.Compare(c.ID, band) })
 			if !exists {
 				return nil, false
 			}
