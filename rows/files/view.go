@@ -107,12 +107,16 @@ func (r constantReader) Read(count int) (table.Window, error) {
 
 func (t *Table) viewOf(m *member) View {
 	view := View{Order: m.order, Constants: m.constants}
-	if t.schema.Types == nil {
+	own := m.part.Schema().Types
+	if t.schema.Types == nil && own == nil {
 		return view
 	}
-	own := m.part.Schema().Types
 	for column, field := range m.order {
-		kind := t.schema.Types[column].Type
+		// A caller may have dropped the table's types, to have them inferred from the text.
+		kind := value.Type{Kind: value.Null}
+		if t.schema.Types != nil {
+			kind = t.schema.Types[column].Type
+		}
 		if field != Absent && own != nil {
 			var ok bool
 			if kind, ok = value.Widen(kind, own[field].Type); !ok {
