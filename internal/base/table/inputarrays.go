@@ -2,6 +2,7 @@ package table
 
 import (
 	"math"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -16,7 +17,9 @@ func (c *inputColumn) take(values arrow.Array, indexes []int32, at int) bool {
 	if !c.takeValues(values, indexes, at) {
 		return false
 	}
-	if values.NullN() > 0 {
+	// A Parquet dictionary always has null as its first value, whether or not a row uses it.
+	isOnlyFirst := values.NullN() == 1 && values.IsNull(0)
+	if values.NullN() > 0 && (!isOnlyFirst || slices.Contains(indexes, 0)) {
 		validity, offset := values.NullBitmapBytes(), values.Data().Offset()
 		for i, index := range indexes {
 			if bitutil.BitIsNotSet(validity, offset+int(index)) {

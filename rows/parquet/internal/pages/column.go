@@ -180,8 +180,8 @@ func (c *Column) readPage(out []int32) error {
 			values[i] = int32(c.values.length + i)
 		}
 		c.plain, err = c.values.take(c.plain, count, true)
-	} else if err = c.indexes.read(values); err == nil && !shiftBelow(values, c.window.Shared) {
-		err = errDamaged
+	} else {
+		err = c.indexes.readIndexes(values, c.window.Shared)
 	}
 	// The level is 0 or 1, so that its negative masks the index of a null to 0 without a branch.
 	for row, next := 0, len(out)-count; row < next; row++ {
@@ -190,15 +190,6 @@ func (c *Column) readPage(out []int32) error {
 		next += int(level)
 	}
 	return err
-}
-
-// shiftBelow makes room for null in the indexes of a dictionary, and reports whether they stay below limit.
-func shiftBelow(indexes []int32, limit int) bool {
-	var greatest uint32
-	for i, index := range indexes {
-		indexes[i], greatest = index+1, max(greatest, uint32(index))
-	}
-	return len(indexes) == 0 || int64(greatest)+1 < int64(limit)
 }
 
 // nextPage takes a dictionary in. It leaves a data page unread, in case all of it is skipped.

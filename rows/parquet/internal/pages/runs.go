@@ -104,14 +104,62 @@ func (r *runs) read(out []int32) error {
 		if r.isPacked {
 			unpack(part, r.data, r.bit, r.width)
 		} else {
-			for i := range part {
-				part[i] = r.repeated
-			}
+			fill(part, r.repeated)
 		}
 		r.pass(len(part))
 		out = out[len(part):]
 	}
 	return nil
+}
+
+// readIndexes is read for the indexes of a dictionary. It raises them by one, to make room for
+// null, and they must then stay below limit.
+func (r *runs) readIndexes(out []int32, limit int) error {
+	var greatest uint32
+	for len(out) > 0 {
+		if err := r.advance(); err != nil {
+			return err
+		}
+		part := out[:min(len(out), r.left)]
+		if r.isPacked {
+			unpack(part, r.data, r.bit, r.width)
+			greatest = max(greatest, raise(part))
+		} else {
+			fill(part, r.repeated+1)
+			greatest = max(greatest, uint32(r.repeated))
+		}
+		if int64(greatest)+1 >= int64(limit) {
+			return errDamaged
+		}
+		r.pass(len(part))
+		out = out[len(part):]
+	}
+	return nil
+}
+
+// raise adds one to each index, and returns the greatest that was there.
+func raise(indexes []int32) uint32 {
+	// Two at a time do not wait for each other.
+	var even, odd uint32
+	for ; len(indexes) >= 2; indexes = indexes[2:] {
+		a, b := indexes[0], indexes[1]
+		indexes[0], indexes[1] = a+1, b+1
+		even, odd = max(even, uint32(a)), max(odd, uint32(b))
+	}
+	if len(indexes) > 0 {
+		even = max(even, uint32(indexes[0]))
+		indexes[0]++
+	}
+	return max(even, odd)
+}
+
+func fill(out []int32, value int32) {
+	for four := [4]int32{value, value, value, value}; len(out) >= len(four); out = out[len(four):] {
+		*(*[4]int32)(out) = four
+	}
+	for i := range out {
+		out[i] = value
+	}
 }
 
 // unpack reads numbers of that width from that bit on. Each load of a word serves as many as it can.

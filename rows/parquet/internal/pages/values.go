@@ -93,6 +93,9 @@ func (v *values) add(stored []byte) {
 }
 
 func (v *values) takeSized(plain []byte, count int, keep bool) ([]byte, error) {
+	if keep && v.convert == nil && v.width == 0 {
+		return v.takeTexts(plain, count)
+	}
 	for range count {
 		stored, rest, ok := cutSized(plain)
 		if !ok {
@@ -106,6 +109,34 @@ func (v *values) takeSized(plain []byte, count int, keep bool) ([]byte, error) {
 	if len(v.data) > math.MaxInt32 {
 		return nil, table.ErrTooMuchText
 	}
+	return plain, nil
+}
+
+// takeTexts is takeSized for values that stay as they are, which is most of the work of a dictionary.
+func (v *values) takeTexts(plain []byte, count int) ([]byte, error) {
+	// A copy of a fixed size needs no call. What it has too much is written over.
+	const lengthBytes, short = 4, 32
+	if count > len(plain)/lengthBytes {
+		return nil, errDamaged
+	}
+	data, offsets := v.data, slices.Grow(v.offsets, count)
+	for range count {
+		stored, rest, ok := cutSized(plain)
+		if !ok {
+			return nil, errDamaged
+		}
+		if end := len(data); len(stored) <= short && cap(stored) >= short && cap(data)-end >= short {
+			*(*[short]byte)(data[end : end+short]) = [short]byte(stored[:short])
+			data = data[:end+len(stored)]
+		} else {
+			data = append(data, stored...)
+		}
+		offsets, plain = append(offsets, int32(len(data))), rest
+	}
+	if len(data) > math.MaxInt32 {
+		return nil, table.ErrTooMuchText
+	}
+	v.data, v.offsets = data, offsets
 	return plain, nil
 }
 
