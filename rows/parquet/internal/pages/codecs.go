@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	zstandard "github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/compress/brotli"
 	"github.com/parquet-go/parquet-go/compress/gzip"
@@ -25,6 +26,9 @@ func decompress(name format.CompressionCodec, dst, src []byte, size int) ([]byte
 	if codec == nil {
 		return nil, fmt.Errorf("the Parquet codec %s cannot be read; write the file with snappy or zstd", name)
 	}
+	if claimsAnotherSize(name, src, size) {
+		return nil, errDamaged
+	}
 	// A damaged size must not decide how much is allocated. A codec that needs more grows dst.
 	const likelyRatio = 1024
 	dst = slices.Grow(dst[:0], max(min(size, likelyRatio*len(src)), 0))
@@ -38,6 +42,20 @@ func decompress(name format.CompressionCodec, dst, src []byte, size int) ([]byte
 		return nil, errDamaged
 	}
 	return data, nil
+}
+
+// claimsAnotherSize checks the size that Snappy and Zstandard state, and would allocate unseen.
+func claimsAnotherSize(name format.CompressionCodec, src []byte, size int) bool {
+	const mostSnappyRatio = 32
+	switch name {
+	case format.Snappy:
+		claimed, _ := binary.Uvarint(src)
+		return claimed != uint64(size) || size > mostSnappyRatio*len(src)
+	case format.Zstd:
+		var frame zstandard.Header
+		return frame.Decode(src) == nil && frame.FrameContentSize > uint64(size)
+	}
+	return false
 }
 
 // appendHadoopFrames reads LZ4 as Hadoop frames it: a frame's size, and then blocks that each start
