@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 
 import peers
 import sales
-from timing import Cost, check, header, once, row
+from timing import Cost, check, header, job_of, once, row
 
 if TYPE_CHECKING:
     import pyarrow.fs
@@ -101,4 +101,5 @@ if __name__ == "__main__":
     if sys.argv[1] == "upload":
         upload(sys.argv[2])
     else:
-        {"Polars": polars_job, "DuckDB": duckdb_job}[sys.argv[1]](sys.argv[2] == "once", int(sys.argv[3]), sys.argv[4])
+        with job_of(sys.argv[1].lower()):
+            {"Polars": polars_job, "DuckDB": duckdb_job}[sys.argv[1]](sys.argv[2] == "once", int(sys.argv[3]), sys.argv[4])

@@ -10,7 +10,9 @@ round the real-valued allocation and draw plainly, which is less work than Strat
 import sys
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:  # Each job imports its own engine alone, since that is part of its time.
+from timing import job_of
+
+if TYPE_CHECKING:  # Each job imports its own engine alone, since that is part of its memory.
     import duckdb
     import polars as pl
 
@@ -112,4 +114,5 @@ if __name__ == "__main__":
         to_parquet(sys.argv[2], sys.argv[3])
     else:
         engine, job, path, keys, budget, out = sys.argv[1:]
-        {"polars": polars_job, "duckdb": duckdb_job}[engine](job, path, keys.split(","), int(budget), out)
+        with job_of(engine):
+            {"polars": polars_job, "duckdb": duckdb_job}[engine](job, path, keys.split(","), int(budget), out)

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import peers
-from timing import Cost, check, header, once, row
+from timing import Cost, check, header, job_of, once, row
 
 if TYPE_CHECKING:
     import polars as pl
@@ -108,4 +108,5 @@ if __name__ == "__main__":
     if len(sys.argv) == 4:
         {"folder": write_folder, "strata": write_strata}[sys.argv[1]](*sys.argv[2:])
     else:
-        {"polars": polars_job, "duckdb": duckdb_job}[sys.argv[1]](sys.argv[2], int(sys.argv[3]), sys.argv[4])
+        with job_of(sys.argv[1]):
+            {"polars": polars_job, "duckdb": duckdb_job}[sys.argv[1]](sys.argv[2], int(sys.argv[3]), sys.argv[4])

@@ -1,12 +1,16 @@
 """Runs commands as whole processes, and prints what they cost."""
 
+import importlib
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+
+OWN_TIME = "The job took:"
 
 
 @dataclass
@@ -25,10 +29,23 @@ def once(command: list[str], out: str = os.devnull) -> Cost:
         process = subprocess.Popen(command, stdout=stdout, stderr=stderr, stdin=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - began
-        if status != 0:
-            stderr.seek(0)
-            sys.exit(f"{' '.join(command)} failed:\n{stderr.read().decode()[-3000:]}")
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+        stderr.seek(0)
+        notes = stderr.read().decode()
+    if status != 0:
+        sys.exit(f"{' '.join(command)} failed:\n{notes[-3000:]}")
+    cpu = usage.ru_utime + usage.ru_stime
+    if OWN_TIME in notes:
+        wall, cpu = map(float, notes.split(OWN_TIME)[1].split()[:2])
+    return Cost(wall, cpu, usage.ru_maxrss / 1024)
+
+
+@contextmanager
+def job_of(engine: str) -> Iterator[None]:
+    """Has once() count only this much of a peer's process, and not the start of Python and of the engine."""
+    importlib.import_module(engine)
+    wall, cpu = time.perf_counter(), time.process_time()
+    yield
+    print(OWN_TIME, time.perf_counter() - wall, time.process_time() - cpu, file=sys.stderr)
 
 
 def best(command: list[str], repeats: int, out: str = os.devnull, before: Callable[[], object] = lambda: None) -> Cost:
