@@ -21,6 +21,7 @@ import (
 	"example.com/strata/internal/command/sketch"
 	"example.com/strata/internal/kafkatest"
 	"example.com/strata/internal/testkit"
+	"example.com/strata/internal/testkit/storetest"
 	"example.com/strata/internal/testkit/typedtable"
 )
 
@@ -98,6 +99,16 @@ func TestDeclaredTypesGiveTheLocalResults(t *testing.T) {
 			t.Errorf("%s gives another sample", line)
 		}
 	}
+}
+
+func TestAFilteredFolderOfObjectsGivesTheLocalSample(t *testing.T) {
+	fake := storetest.Start(t)
+	for month := range 4 {
+		path := typedtable.New(t, uint64(month), 3000).WriteParquet(t)
+		fake.Put(fmt.Sprintf("t/month=%d/part.parquet", month), []byte(testkit.Read(t, path)))
+	}
+	const line = "s3://lake/t/ -filter month>0 -keys month -aggr money -M 100 -seed 9"
+	same(t, "the samples", onBeam(t, "sample "+line), here(t, sample.Command(), line))
 }
 
 func TestABalancedDrawWithOutliersIsTheLocalOne(t *testing.T) {
