@@ -135,7 +135,7 @@ func (c *Content) readHead(size int64, readAt func(buffer []byte, offset int64) 
 		if length >= size || length >= longest {
 			return nil
 		}
-		if bytes.IndexAny(c.Head[:length/2], "\r\n") >= 0 {
+		if bytes.ContainsAny(c.Head[:length/2], "\r\n") {
 			c.Head = c.Head[:bytes.LastIndexAny(c.Head, "\r\n")+1]
 			return nil
 		}
