@@ -53,7 +53,7 @@ linters:
           deny: [{pkg: example.com/strata/internal/command, desc: what commands share belongs in internal/cli}]
         stores:
           files: ["!**/rows/remote/**"]
-          deny: [{pkg: github.com/minio, desc: only programs that import rows/remote link the S3 client}]
+          deny: [{pkg: github.com/minio/minio-go/v7$, desc: only programs that import rows/remote link the S3 client}]
         heavy:
           files: ["!**/internal/sql/**", "!**/internal/command/sql/**", "!$test"]
           deny:
