@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import objects
+import dashboards
 import registered
 import states
 import sales
@@ -287,8 +288,12 @@ def sql() -> None:
         served.terminate()
 
 
+def estimates() -> None:
+    dashboards.section(HOME, WORK, scaled, timed)
+
+
 try:
-    for section in files, balanced, scaling, options, state, expressions, store, kafka, registry, sketch, sql:
+    for section in files, balanced, scaling, options, state, expressions, store, kafka, registry, sketch, sql, estimates:
         if section.__name__ in ARGS.sections or not ARGS.sections:
             section()
 finally:

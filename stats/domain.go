@@ -37,7 +37,7 @@ func (s *Sample) newDomain(statistic Statistic, observations []Observation, magn
 		d.matches = append(d.matches, match{s.place[o.Row], int32(row.Stratum), row.Weight, o.Value})
 		magnitude = max(magnitude, math.Abs(o.Value))
 	}
-	slices.SortFunc(d.matches, func(a, b match) int { return int(a.place - b.place) })
+	sortByPlace(d.matches)
 	d.unit = unitFor(magnitude)
 	for i := range d.matches {
 		d.matches[i].value /= d.unit
@@ -48,6 +48,24 @@ func (s *Sample) newDomain(statistic Statistic, observations []Observation, magn
 		d.value = magnitude
 	}
 	return d
+}
+
+// sortByPlace sorts plain integers, which is several times as fast as comparing matches.
+func sortByPlace(matches []match) {
+	const few = 12
+	if len(matches) <= few {
+		slices.SortFunc(matches, func(a, b match) int { return int(a.place - b.place) })
+		return
+	}
+	order := make([]uint64, len(matches))
+	for i, m := range matches {
+		order[i] = uint64(m.place)<<32 | uint64(i)
+	}
+	slices.Sort(order)
+	unsorted := slices.Clone(matches)
+	for i, at := range order {
+		matches[i] = unsorted[uint32(at)]
+	}
 }
 
 func (d *domain) totalWeight() (total float64) {

@@ -25,8 +25,9 @@ func (d *domain) balancedVariance(ofTail float64) float64 {
 		for _, m := range uncertain(matches) {
 			contribution := d.contribution(m)
 			halves := d.rows[d.order[m.place]].Halves
+			signed := [2]float64{-contribution, contribution}
 			for half := range gaps {
-				gaps[half] += math.Copysign(1, float64(halves>>half&1)-0.5) * contribution
+				gaps[half] += signed[halves>>half&1]
 			}
 			all += square(contribution)
 			ofReserve += square(d.influence(m.value)*m.weight) * max(1/d.reserve(stratum)-1/m.weight, 0)

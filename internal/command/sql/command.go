@@ -4,12 +4,14 @@
 package sql
 
 import (
+	"context"
 	"crypto/tls"
 	"io"
 	"net"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	urfave "github.com/urfave/cli/v2"
@@ -31,8 +33,8 @@ func Command() *urfave.Command {
 	return &urfave.Command{
 		Name: "strata-sql", Usage: "SQL over samples, sketches, files and topics",
 		UsageText: "strata-sql [-table NAME=FILE] [-topic NAME=TOPIC] [-sample NAME=FILE_OR_TOPIC] ['SQL' | -listen ADDRESS]",
-		Description: `Without SQL, it reads a script from standard input. On a sample, SUM, COUNT and AVG estimate the
-whole population; NAME_rows has its plain rows.
+		Description: `Without SQL, it reads a script from standard input. On a sample, aggregates estimate those of the
+whole population; NAME_rows has its plain rows. A server loads an input again when it is replaced.
 
 Examples:
   strata sample testdata/population.csv -keys District.Name -aggr Number -M 1000 -out sample.csv
@@ -40,7 +42,7 @@ Examples:
 		Flags: slices.Concat(cli.FileFormFlags(), cli.KafkaFlags(), []urfave.Flag{
 			&urfave.StringSliceFlag{Name: "table", Usage: "read a file, a glob or saved sketches as a table: `NAME=FILE`"},
 			&urfave.StringSliceFlag{Name: "topic", Usage: "read a topic, up to its present end, as a table: `NAME=TOPIC`"},
-			&urfave.StringSliceFlag{Name: "sample", Usage: "estimate from what strata sample or pass2 wrote: `NAME=FILE_OR_TOPIC`"},
+			&urfave.StringSliceFlag{Name: "sample", Usage: "estimate from what strata sample or pass2 wrote, or a glob of samples of disjoint data: `NAME=FILE_OR_TOPIC`"},
 			&urfave.BoolFlag{Name: "intervals", Usage: "add the 95% bounds of each estimate selected", DisableDefaultText: true},
 			&urfave.StringFlag{Name: "format", Value: "table", Usage: "print a `table`, csv or json, or write an arrow stream"},
 			&urfave.IntFlag{Name: "max-memory", Value: 4096, Usage: "use about `MIB` mebibytes for tables and queries, and as much for sketches"},
@@ -124,7 +126,7 @@ func readScript(job *cli.Job, engine *sqlengine.Engine) ([]string, error) {
 	return statements, nil
 }
 
-func serve(job *cli.Job, engine *sqlengine.Engine, inputs []input) error {
+func serve(job *cli.Job, engine *sqlengine.Engine, inputs []*watched) error {
 	server := &pgwire.Server{Engine: engine, Password: os.Getenv(passwordVariable), Timeout: job.Duration("timeout"), Intervals: job.Bool("intervals")}
 	if job.IsSet("listen-cert") || job.IsSet("listen-key") {
 		certificate, err := tls.LoadX509KeyPair(job.String("listen-cert"), job.String("listen-key"))
@@ -148,6 +150,17 @@ func serve(job *cli.Job, engine *sqlengine.Engine, inputs []input) error {
 	if err := load(job, engine, inputs); err != nil {
 		return err
 	}
+	// DuckDB has its own limit, and the sketches as much again.
+	lift, err := engine.LimitProcess(2 * int64(job.Int("max-memory")) << 20)
+	if err != nil {
+		return err
+	}
+	job.Defer(lift)
 	job.Notes.Printf("Serving the PostgreSQL protocol on %s.", listener.Addr())
-	return server.Serve(job.Ctx(), listener)
+	ctx, stop := context.WithCancel(job.Ctx())
+	var watcher sync.WaitGroup
+	watcher.Go(func() { watch(ctx, job, engine, inputs) })
+	defer watcher.Wait()
+	defer stop()
+	return server.Serve(ctx, listener)
 }

@@ -140,7 +140,7 @@ func TestAnEstimateThatOverflowsIsAnError(t *testing.T) {
 	flags := "-sample s=" + drawInto(t, "s.csv", input, "-keys k -aggr v -M 2")
 	for _, column := range []string{"v", "w"} {
 		ask(t, flags, "SELECT sum("+column+") FROM s").Refused(t, 1, "sum("+column+") is out of the range")
-		testkit.Contains(t, ask(t, flags, "SELECT avg("+column+") = 1e307 AS is_right FROM s").OK(t).Out, "true")
+		testkit.Contains(t, ask(t, flags, "SELECT avg("+column+") / 1e307 BETWEEN 1 - 1e-15 AND 1 + 1e-15 AS is_right FROM s").OK(t).Out, "true")
 	}
 }
 

@@ -5,7 +5,6 @@ package sql
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -14,10 +13,8 @@ import (
 	"example.com/strata/internal/base/store"
 	"example.com/strata/internal/cli"
 	sketching "example.com/strata/internal/command/sketch"
-	"example.com/strata/internal/samplefile"
 	"example.com/strata/internal/sql/sqlengine"
 	"example.com/strata/rows"
-	"example.com/strata/rows/files"
 	_ "example.com/strata/rows/remote" // for URLs
 	"example.com/strata/sketch"
 	"example.com/strata/stratify"
@@ -32,7 +29,7 @@ type input struct {
 	unused map[string]rows.Type
 }
 
-func readInputs(job *cli.Job) (inputs []input) {
+func readInputs(job *cli.Job) (inputs []*watched) {
 	options := job.RowOptions()
 	unused := maps.Clone(options.Types)
 	for _, flag := range []string{"table", "topic", "sample"} {
@@ -41,22 +38,28 @@ func readInputs(job *cli.Job) (inputs []input) {
 			if name == "" || place == "" || store.IsURL(text) {
 				job.Refuse("-%s takes a name, = and where to read it, not %q", flag, store.Redact(text))
 			}
-			if slices.ContainsFunc(inputs, func(other input) bool { return strings.EqualFold(other.name, name) }) {
+			if slices.ContainsFunc(inputs, func(other *watched) bool { return strings.EqualFold(other.name, name) }) {
 				job.Refuse("the name %s is given twice", name)
 			}
-			inputs = append(inputs, input{flag, name, place, options, unused})
+			inputs = append(inputs, &watched{input: input{flag, name, place, options, unused}})
 		}
 	}
 	return inputs
 }
 
-func load(job *cli.Job, engine *sqlengine.Engine, inputs []input) error {
-	for _, in := range inputs {
-		add := in.addTable
+// add loads an input, and closes all that it opened for that.
+func (in input) add(job *cli.Job, engine *sqlengine.Engine) error {
+	return cli.Action(func(job *cli.Job) error {
 		if in.flag == "sample" {
-			add = in.addSample
+			return in.addSample(job, engine)
 		}
-		if err := add(job, engine); err != nil {
+		return in.addTable(job, engine)
+	})(job.Context)
+}
+
+func load(job *cli.Job, engine *sqlengine.Engine, inputs []*watched) error {
+	for _, in := range inputs {
+		if err := in.loadFirst(job, engine); err != nil {
 			return fmt.Errorf("-%s %s: %w", in.flag, in.name, err)
 		}
 	}
@@ -135,58 +138,4 @@ func (in input) addTable(job *cli.Job, engine *sqlengine.Engine) error {
 		job.Notes.Printf("Note: %s.", note)
 	}
 	return nil
-}
-
-func (in input) addSample(job *cli.Job, engine *sqlengine.Engine) error {
-	open := in.openSampleTopic
-	if isRegular(in.place) || strings.ContainsAny(in.place, `/\`) || samplefile.IsFileName(in.place) {
-		open = in.openSampleFile
-	}
-	source, stored, err := open(job)
-	if err != nil {
-		return err
-	}
-	design, err := stratify.LoadDesign(stored)
-	if err != nil {
-		return err
-	}
-	source.Schema().Rules.Types = in.options.Types
-	in.keepOwnTypes(job, source)
-	return engine.AddSample(job.Ctx(), in.name, source, design)
-}
-
-func (in input) openSampleFile(job *cli.Job) (rows.Source, []byte, error) {
-	options := rows.Options{Delimiter: ',', SkipRows: new(0), SkipLines: []rows.LineRange{}, Totals: rows.KeepTotals, NoPathColumns: true}
-	options.MaxRowBytes, options.MaxColumns = in.options.MaxRowBytes, in.options.MaxColumns
-	if name := store.Redact(in.place); name != in.place {
-		return nil, nil, fmt.Errorf("%s has a query or a password, so its design cannot be found beside it; download both", name)
-	}
-	sample, err := job.OpenFiles([]string{in.place}, options)
-	if err != nil {
-		return nil, nil, err
-	}
-	design, _, err := files.ReadWhole(job.Ctx(), samplefile.DesignName(in.place))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("estimates need the design %s, which -out writes beside a sample", samplefile.DesignName(in.place))
-	}
-	return sample, design, err
-}
-
-func (in input) openSampleTopic(job *cli.Job) (rows.Source, []byte, error) {
-	client, err := job.Connect()
-	if err != nil {
-		return nil, nil, err
-	}
-	run, err := client.NewestRun(job.Ctx(), in.place, topics.Sample)
-	if err != nil {
-		return nil, nil, err
-	}
-	source, err := client.Open(job.Ctx(), in.place, topics.Window{}, rows.Options{})
-	if err != nil {
-		return nil, nil, err
-	}
-	if _, same := source.Bounds().Loads[run.ID]; !same {
-		return nil, nil, errors.New("pass2 wrote a new sample just now; try again")
-	}
-	return source, run.Design, nil
 }

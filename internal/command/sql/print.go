@@ -50,13 +50,6 @@ func eachRow(result *sqlengine.Result, visit func() error) error {
 	}
 }
 
-func namesOf(result *sqlengine.Result) (names []string) {
-	for _, column := range result.Columns {
-		names = append(names, column.Name)
-	}
-	return names
-}
-
 func printTable(result *sqlengine.Result, w io.Writer) error {
 	var lines [][]string
 	err := eachRow(result, func() error {
@@ -77,7 +70,7 @@ func printTable(result *sqlengine.Result, w io.Writer) error {
 	for labels < len(result.Columns) && result.Columns[labels].Type == duckdb.TYPE_VARCHAR {
 		labels++
 	}
-	return term.NewTable(namesOf(result), labels, lines).Write(w)
+	return term.NewTable(result.Names(), labels, lines).Write(w)
 }
 
 func printLines(result *sqlengine.Result, w io.Writer, header []byte, appendRow func(dst []byte) []byte) error {
@@ -97,7 +90,7 @@ func printLines(result *sqlengine.Result, w io.Writer, header []byte, appendRow 
 }
 
 func printCSV(result *sqlengine.Result, w io.Writer) error {
-	header := append(encode.Record(nil, namesOf(result)), '\n')
+	header := append(encode.Record(nil, result.Names()), '\n')
 	var text []byte
 	return printLines(result, w, header, func(dst []byte) []byte {
 		for i := range result.Columns {
@@ -112,7 +105,7 @@ func printCSV(result *sqlengine.Result, w io.Writer) error {
 }
 
 func printJSON(result *sqlengine.Result, w io.Writer) error {
-	names := (&rows.Schema{Columns: namesOf(result)}).Names()
+	names := (&rows.Schema{Columns: result.Names()}).Names()
 	return printLines(result, w, nil, func(dst []byte) []byte {
 		dst = append(dst, '{')
 		for i, name := range names {

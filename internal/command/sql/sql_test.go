@@ -95,9 +95,12 @@ func TestWhatASampleCannotEstimateIsRefused(t *testing.T) {
 	expect(t, flags, "WITH e AS (SELECT Gender, count(*) n FROM s GROUP BY ALL) SELECT sum(n), (SELECT count(*) FROM s_rows), (SELECT count(*) FROM s WHERE false) FROM e", "70080,100,0")
 	testkit.Contains(t, query(t, flags, "SELECT count(*), round(avg(Number)) FROM s").OK(t).Out, "count(*),")
 	for sql, want := range map[string]string{
-		"SELECT count(DISTINCT Age) FROM s": "-theta", "SELECT max(Number) FROM s": "-kll", "SELECT median(Number) FROM s": "not median",
-		"SELECT * FROM s": "s_rows", "SELECT sum(Number) OVER () FROM s": "needs SUM", "SELECT sum(Number) FROM (FROM s)": "needs SUM",
-		"SELECT sum(a.Number) FROM s a, s b": "one table", "SELECT count(*), geomean(Number) FROM s": "not geomean",
+		"SELECT count(DISTINCT Age) FROM s": "-theta", "SELECT max(Year) FROM s": "-kll", "SELECT mode(Number) FROM s": "not mode",
+		"SELECT * FROM s": "s_rows", "SELECT sum(Number) OVER () FROM s": "window", "SELECT sum(Number) FROM (FROM s LIMIT 5)": "LIMIT",
+		"SELECT DISTINCT Age FROM s": "DISTINCT", "SELECT count(*) FROM range(3) r(i) LEFT JOIN s ON i = Number": "partner", "SELECT 1 IN (SELECT Number FROM s)": "subquery",
+		"SELECT count(*) FROM (FROM s UNION ALL FROM s)": "disjoint", "SELECT count(*) FROM (FROM s UNION ALL FROM s_rows)": "other samples", "SELECT count(*) FROM (FROM s UNION FROM s)": "without ALL",
+		"FROM s PIVOT (sum(Number) FOR Year IN (2013))": "PIVOT", "SELECT strata_total(1, 1)": "not for queries", "SELECT quantile_cont(Number, 1) FROM s": "below 1",
+		"SELECT sum(a.Number) FROM s a, s b": "two samples", "SELECT count(*), geomean(Number) FROM s": "not geomean",
 		"SELECT count(*), (SELECT sum(s.Number)) FROM s": "subquery", "SELECT count(*) FROM s USING SAMPLE 5": "sampled again",
 		"SELECT count(*) FROM query('FROM s')": "does not exist", "DROP VIEW s_rows": "read-only", "FROM read_csv('" + path + "')": "disabled",
 	} {

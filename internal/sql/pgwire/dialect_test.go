@@ -42,14 +42,18 @@ func FuzzTranslate(f *testing.F) {
 		f.Add(seed, uint32(pgtype.TextOID))
 		f.Add(seed, uint32(pgtype.TextArrayOID))
 	}
-	s := newSession(&Server{}, nil, false)
+	s := newSession(&Server{}, nil)
 	f.Fuzz(func(t *testing.T, text string, oid uint32) {
-		translate(text) // It must not panic.
-		filled, err := s.fillIn(&statement{"SELECT $1; end", []uint32{oid}}, [][]byte{[]byte(text)}, nil)
+		_, _ = translate(text) // It must not panic.
+		filled, err := s.fillIn(&statement{text: "SELECT $1; end", parameters: []uint32{oid}}, [][]byte{[]byte(text)}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if statements := sqltext.Statements(translate(filled)); len(statements) != 2 || !slices.Contains(statements, "end") {
+		translated, err := translate(filled)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if statements := sqltext.Statements(translated); len(statements) != 2 || !slices.Contains(statements, "end") {
 			t.Errorf("the parameter %q leaves its quotes: %q", text, statements)
 		}
 	})

@@ -21,33 +21,26 @@ var (
 	eraOIDs      = []uint32{oids[duckdb.TYPE_DATE], oids[duckdb.TYPE_TIMESTAMP], oids[duckdb.TYPE_TIMESTAMP_TZ]}
 )
 
-// query runs a query that has been translated.
-func (s *session) query(ctx context.Context, query string) (*sqlengine.Result, error) {
-	return s.Engine.Run(ctx, s.translateUncast(ctx, query), s.mode)
-}
-
-// translateUncast rewrites the strings that are bytes or times only by their surroundings, as in
-// b = '\x00', for which postgres_fdw writes no cast.
+// translateUncast rewrites the strings that are bytes, times or arrays only by their surroundings, as
+// in b = '\x00', for which postgres_fdw writes no cast.
 func (s *session) translateUncast(ctx context.Context, query string) string {
 	tokens := sqltext.Tokens(query)
 	var places []int
 	for i, token := range tokens {
-		if byteaLiteral.MatchString(token) || eraLiteral.MatchString(token) {
+		if byteaLiteral.MatchString(token) || eraLiteral.MatchString(token) || strings.HasPrefix(token, "'{") {
 			places = append(places, i)
 		}
 	}
 	if len(places) == 0 {
 		return query
 	}
-	types := s.typesAt(ctx, tokens, places...)
-	for n, i := range places {
-		if types[n] == duckdb.TYPE_INVALID { // One string without a type may leave all without one.
-			types[n] = s.typesAt(ctx, tokens, i)[0]
-		}
-		switch {
-		case types[n] == duckdb.TYPE_BLOB && byteaLiteral.MatchString(tokens[i]):
+	for n, found := range s.typesAt(ctx, tokens, places) {
+		switch i := places[n]; {
+		case found.IsList:
+			tokens[i] = arrayLiteral(tokens[i])
+		case found.Type == duckdb.TYPE_BLOB && byteaLiteral.MatchString(tokens[i]):
 			tokens[i] = fromHex(tokens[i])
-		case slices.Contains(eraOIDs, oids[types[n]]):
+		case slices.Contains(eraOIDs, oids[found.Type]):
 			tokens[i] = withDuckDBsEra(tokens[i])
 		}
 	}
@@ -55,14 +48,29 @@ func (s *session) translateUncast(ctx context.Context, query string) string {
 }
 
 // typesAt learns the types of some tokens by making them parameters. They are invalid if that fails.
-func (s *session) typesAt(ctx context.Context, tokens []string, places ...int) []duckdb.Type {
-	probe := slices.Clone(tokens)
-	for n, i := range places {
-		probe[i] = fmt.Sprintf(" $%d ", n+1)
+func (s *session) typesAt(ctx context.Context, tokens []string, places []int) []sqlengine.Parameter {
+	probe := func(places ...int) []sqlengine.Parameter {
+		changed := slices.Clone(tokens)
+		for i, token := range changed {
+			if _, isParameter := parameterNumber(token); isParameter {
+				changed[i] = " NULL"
+			}
+		}
+		for n, i := range places {
+			changed[i] = fmt.Sprintf(" $%d ", n+1)
+		}
+		types, err := s.Engine.ParameterTypes(ctx, strings.Join(changed, ""))
+		if err != nil || len(types) != len(places) {
+			return make([]sqlengine.Parameter, len(places))
+		}
+		return types
 	}
-	types, err := s.Engine.ParameterTypes(ctx, strings.Join(probe, ""))
-	if err != nil || len(types) != len(places) {
-		return make([]duckdb.Type, len(places))
+	const mostProbes = 50
+	types := probe(places...)
+	for n, i := range places[:min(len(places), mostProbes)] {
+		if types[n].Type == duckdb.TYPE_INVALID && len(places) > 1 { // One without a type may leave all without one.
+			types[n] = probe(i)[0]
+		}
 	}
 	return types
 }

@@ -7,16 +7,16 @@ import (
 	"crypto/subtle"
 	"crypto/tls"
 	"errors"
-	"net"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 )
 
 var errCancelRequest = errors.New("the client only asked to cancel")
 
-func (s *Server) greet(conn net.Conn) (*pgproto3.Backend, *pgproto3.StartupMessage, error) {
+func (s *Server) greet(in *inbox) (*pgproto3.Backend, *pgproto3.StartupMessage, error) {
 	for {
-		backend := pgproto3.NewBackend(conn, conn)
+		conn := in.conn
+		backend := pgproto3.NewBackend(in, conn)
 		backend.SetMaxBodyLen(10 << 10)
 		_, secured := conn.(*tls.Conn)
 		message, err := backend.ReceiveStartupMessage()
@@ -37,7 +37,7 @@ func (s *Server) greet(conn net.Conn) (*pgproto3.Backend, *pgproto3.StartupMessa
 		case *pgproto3.SSLRequest:
 			if s.TLS != nil && !secured {
 				_, err = conn.Write([]byte("S"))
-				conn = tls.Server(conn, s.TLS)
+				in.conn = tls.Server(conn, s.TLS)
 			} else {
 				_, err = conn.Write([]byte("N"))
 			}

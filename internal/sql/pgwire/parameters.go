@@ -24,12 +24,14 @@ func parameterNumber(token string) (int, bool) {
 	return int(number), isDollar && err == nil && number > 0
 }
 
-// parameterOID returns 0 for a parameter that is best given as untyped text.
-func parameterOID(kind duckdb.Type) uint32 {
-	if kind == duckdb.TYPE_TIMESTAMP_NS || kind == sqlengine.TypeTimestampTZNS || kind == sqlengine.TypeTimeNS {
-		return 0 // PostgreSQL's types would cut it to microseconds.
+// parameterOID returns 0 for a parameter whose type is not known.
+func (s *session) parameterOID(p sqlengine.Parameter) uint32 {
+	if !p.IsList {
+		return oids[p.Type]
 	}
-	return oids[kind]
+	element, _ := s.types.TypeForOID(cmp.Or(oids[p.Type], pgtype.TextOID))
+	array, _ := s.types.TypeForName("_" + element.Name)
+	return array.OID
 }
 
 // typeParameters gives the parameters that the client left untyped the types of their surroundings.
@@ -40,14 +42,54 @@ func (s *session) typeParameters(ctx context.Context, prepared *statement) error
 			prepared.parameters = append(prepared.parameters, 0)
 		}
 	}
-	if query, isQuery := asQuery(prepared.text); isQuery && slices.Contains(prepared.parameters, 0) {
-		types, err := s.Engine.ParameterTypes(ctx, query)
-		for i, kind := range types[:min(len(types), len(prepared.parameters))] {
-			prepared.parameters[i] = cmp.Or(prepared.parameters[i], parameterOID(kind))
-		}
+	text := prepared.text
+	if parts := declare.FindStringSubmatch(text); parts != nil {
+		text = parts[3]
+	}
+	if !isQuery(text) || !slices.Contains(prepared.parameters, 0) {
+		return nil
+	}
+	text, err := s.engineQuery(ctx, text, false)
+	if err != nil {
 		return err
 	}
-	return nil
+	tokens := sqltext.Tokens(text)
+	var places, numbers []int
+	var isElement []bool
+	for i, token := range tokens {
+		number, ok := parameterNumber(token)
+		// DuckDB takes an oid for a bigint, and asyncpg could then never look a type up.
+		if ok && tokenAt(tokens, i+1) == "::" && tokenAt(tokens, i+2) == "oid" && tokenAt(tokens, i+3) == "[" {
+			prepared.parameters[number-1] = cmp.Or(prepared.parameters[number-1], pgtype.OIDArrayOID)
+		}
+		if ok && prepared.parameters[number-1] != 0 {
+			tokens[i], _ = s.literal(nil, prepared.parameters[number-1], pgtype.TextFormatCode) // NULL cannot fail.
+		} else if ok {
+			places, numbers, isElement = append(places, i), append(numbers, number), append(isElement, dropQuantifier(tokens, i))
+		}
+	}
+	var found []sqlengine.Parameter
+	_, err = s.await(ctx, func() (*sqlengine.Result, error) {
+		found = s.typesAt(ctx, tokens, places)
+		return nil, nil
+	})
+	for i := 0; i < len(numbers) && err == nil; i++ {
+		found[i].IsList = found[i].IsList || isElement[i]
+		prepared.parameters[numbers[i]-1] = cmp.Or(prepared.parameters[numbers[i]-1], s.parameterOID(found[i]))
+		if kind := found[i].Type; !found[i].IsList && (kind == duckdb.TYPE_TIMESTAMP_NS || kind == sqlengine.TypeTimestampTZNS || kind == sqlengine.TypeTimeNS) {
+			prepared.inNanoseconds = append(prepared.inNanoseconds, numbers[i])
+		}
+	}
+	return err
+}
+
+// dropQuantifier turns x = ANY($1) into x = ($1), whose type DuckDB can tell, and reports whether it did.
+func dropQuantifier(tokens []string, i int) bool {
+	if !isQuantified(tokens, i) {
+		return false
+	}
+	tokens[neighbour(tokens, neighbour(tokens, i, -1), -1)] = " "
+	return true
 }
 
 // fillIn writes the parameters into the statement, as literals.
@@ -61,7 +103,11 @@ func (s *session) fillIn(prepared *statement, values [][]byte, formats []int16) 
 		if !ok {
 			continue
 		}
-		literal, err := s.literal(values[number-1], prepared.parameters[number-1], formatOf(formats, number-1))
+		oid, format := prepared.parameters[number-1], formatOf(formats, number-1)
+		if format == pgtype.TextFormatCode && slices.Contains(prepared.inNanoseconds, number) {
+			oid = 0 // PostgreSQL's type would cut it to microseconds.
+		}
+		literal, err := s.literal(values[number-1], oid, format)
 		if err != nil {
 			return "", err
 		}
@@ -92,8 +138,17 @@ func (s *session) literal(value []byte, oid uint32, format int16) (literal strin
 	if !isTyped {
 		return literal, nil
 	}
-	if element, isArray := strings.CutPrefix(kind.Name, "_"); isArray {
-		return literal + "::" + element + "[]", nil
+	array, isArray := kind.Codec.(*pgtype.ArrayCodec)
+	if !isArray {
+		return literal + "::" + kind.Name, nil
 	}
-	return literal + "::" + kind.Name, nil
+	elements, isList := arrayElements(string(value))
+	if !isList || len(elements) == 0 {
+		return literal + "::" + array.ElementType.Name + "[]", nil
+	}
+	literals := make([]string, len(elements))
+	for i, element := range elements {
+		literals[i], _ = s.literal(element, array.ElementType.OID, pgtype.TextFormatCode) // Only the binary format can fail.
+	}
+	return "([" + strings.Join(literals, ", ") + "])", nil
 }

@@ -40,7 +40,8 @@ func (s *session) describeRows(result *sqlengine.Result, formats []int16) {
 const flushRows = 512
 
 // send sends a reply's rows: all of them, or no more than limit if that is not 0.
-func (s *session) send(ctx context.Context, r *reply, formats []int16, limit int64) error {
+func (s *session) send(ctx context.Context, p *portal, limit int64) error {
+	r := p.reply
 	if r.result == nil && r.tag == "" {
 		s.backend.Send(&pgproto3.EmptyQueryResponse{})
 		return nil
@@ -48,6 +49,13 @@ func (s *session) send(ctx context.Context, r *reply, formats []int16, limit int
 	if r.result == nil {
 		s.backend.Send(&pgproto3.CommandComplete{CommandTag: []byte(r.tag)})
 		return nil
+	}
+	columns := r.result.Columns
+	if p.described != nil {
+		columns = p.described
+	}
+	if len(columns) != len(r.result.Columns) {
+		return &sqlError{"0A000", errors.New("cached plan must not change result type")}
 	}
 	row := &pgproto3.DataRow{Values: make([][]byte, len(r.result.Columns))}
 	for count := int64(1); r.left > 0; count++ {
@@ -60,7 +68,7 @@ func (s *session) send(ctx context.Context, r *reply, formats []int16, limit int
 			break
 		}
 		for i := 0; i < len(row.Values) && err == nil; i++ {
-			row.Values[i], err = s.encode(row.Values[i], r.result, i, formatOf(formats, i))
+			row.Values[i], err = s.encode(row.Values[i], r.result, i, oidOf(columns[i]), formatOf(p.formats, i))
 		}
 		if err != nil {
 			return err
@@ -78,16 +86,16 @@ func (s *session) send(ctx context.Context, r *reply, formats []int16, limit int
 	return nil
 }
 
-// encode returns a value of the result's current row, or nil for null. It reuses the buffer.
-func (s *session) encode(buffer []byte, result *sqlengine.Result, column int, format int16) ([]byte, error) {
+// encode returns a value of the result's current row, or nil for null, in the type that the client
+// expects. It reuses the buffer.
+func (s *session) encode(buffer []byte, result *sqlengine.Result, column int, oid uint32, format int16) ([]byte, error) {
 	if result.IsNull(column) {
 		return nil, nil
 	}
 	if buffer == nil {
 		buffer = []byte{}
 	}
-	oid := oidOf(result.Columns[column])
-	text, err := postgresText(result.AppendText(buffer[:0], column), oid)
+	text, err := postgresText(result.AppendText(buffer[:0], column), oidOf(result.Columns[column]))
 	if err != nil || format == pgtype.TextFormatCode || oid == pgtype.TextOID || oid == pgtype.JSONOID {
 		return text, err
 	}

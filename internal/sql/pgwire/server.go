@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"net"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -50,6 +51,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		conn, err := listener.Accept()
 		if ctx.Err() != nil {
 			return nil
+		} else if errors.Is(err, syscall.EMFILE) {
+			time.Sleep(100 * time.Millisecond) // Connections that never log in are soon closed.
+			continue
 		} else if err != nil {
 			return err
 		}
@@ -66,11 +70,14 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 
 func (s *Server) handle(ctx context.Context, conn net.Conn, seats chan struct{}) {
 	_ = conn.SetDeadline(time.Now().Add(loginTime))
-	backend, startup, err := s.greet(conn)
+	in := &inbox{conn: conn}
+	backend, startup, err := s.greet(in)
+	session := newSession(s, backend)
 	if err == nil {
 		select {
 		case seats <- struct{}{}:
 			defer func() { <-seats }()
+			err = session.startWith(ctx, startup.Parameters)
 		default:
 			err = &sqlError{"53300", fmt.Errorf("there are %d clients already", maxSessions)}
 		}
@@ -82,22 +89,16 @@ func (s *Server) handle(ctx context.Context, conn net.Conn, seats chan struct{})
 	if err != nil {
 		return
 	}
-	_ = conn.SetDeadline(time.Time{})
+	ctx, leave := context.WithCancel(ctx)
+	defer leave()
+	in.readAhead(ctx, leave)
 	backend.SetMaxBodyLen(maxMessageBytes)
-	session := newSession(s, backend, startup.Parameters["application_name"] == "postgres_fdw")
 	key := make([]byte, 4)
 	_, _ = rand.Read(key)
 	s.sessions.Store(string(key), session)
 	defer s.sessions.Delete(string(key))
 	backend.Send(&pgproto3.AuthenticationOk{})
-	for name, value := range parameters {
-		backend.Send(&pgproto3.ParameterStatus{Name: name, Value: value})
-	}
+	session.reportSettings()
 	backend.Send(&pgproto3.BackendKeyData{ProcessID: 1, SecretKey: key})
 	session.serve(ctx)
-}
-
-var parameters = map[string]string{
-	"server_version": "15.0 (Strata)", "server_encoding": "UTF8", "client_encoding": "UTF8", "DateStyle": "ISO, MDY", "TimeZone": "UTC",
-	"integer_datetimes": "on", "standard_conforming_strings": "on", "default_transaction_read_only": "on",
 }

@@ -81,8 +81,8 @@ func TestEveryTypeGoesOutAndComesBackAsAParameter(t *testing.T) {
 		{"4294967295::UINTEGER", "4294967295", int64(4294967295)},
 		{"18446744073709551615::UBIGINT", "18446744073709551615", numeric(t, "18446744073709551615")},
 		{"-1234567890123456.79", "-1234567890123456.79", numeric(t, "-1234567890123456.79")},
-		{"0.1::FLOAT", "0.1", float32(0.1)},
-		{"'-inf'::FLOAT", "-Infinity", float32(math.Inf(-1))},
+		{"0.1::REAL", "0.1", float32(0.1)},
+		{"'-inf'::REAL", "-Infinity", float32(math.Inf(-1))},
 		{"'inf'::DOUBLE", "Infinity", math.Inf(1)},
 		{"''::VARCHAR", "", ""},
 		{`'\x00ff'::bytea`, `\x00ff`, []byte{0, 255}},
@@ -155,7 +155,7 @@ func TestASessionOutlivesItsErrors(t *testing.T) {
 }
 
 func TestImportedColumnsHavePostgresTypes(t *testing.T) {
-	got := texts(t, connect(t, serve(t, &Server{})), "SELECT relname, attname, format_type(atttypid, atttypmod) FROM pg_class")
+	got := texts(t, connect(t, serve(t, &Server{})), "SELECT relname, attname, format_type(atttypid, atttypmod) FROM pg_class c JOIN pg_attribute ON attrelid = c.oid")
 	testkit.Contains(t, got, "t n bigint", "t day date", "t ver double precision")
 }
 

@@ -6,8 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
+	"maps"
 	"sync/atomic"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -17,42 +16,56 @@ import (
 	"example.com/strata/internal/sql/sqltext"
 )
 
-// maxOpen bounds a session's prepared statements, and again its portals and its cursors.
-const maxOpen = 1000
+const (
+	// maxOpen bounds a session's portals, and again its cursors.
+	maxOpen = 1000
+	// maxPreparedBytes bounds its prepared statements, each of which counts for its text and some more.
+	maxPreparedBytes, statementBytes = 64 << 20, 256
+)
+
+var errTooMany = &sqlError{"54000", errors.New("the session has too many prepared statements, portals or cursors; close some")}
 
 // A session is one client's connection. Its methods follow the protocol's messages.
 type session struct {
 	*Server
-	backend *pgproto3.Backend
-	types   *pgtype.Map
-	mode    sqlengine.Mode
+	backend  *pgproto3.Backend
+	types    *pgtype.Map
+	settings settings
+	isFDW    bool
+	// snapshot is set in a transaction that must see the same inputs throughout.
+	snapshot *sqlengine.Snapshot
 
-	statements map[string]*statement
-	portals    map[string]*portal
-	cursors    map[string]*sqlengine.Result
-	status     byte // 'I' outside a transaction, 'T' inside
-	cancel     atomic.Pointer[context.CancelCauseFunc]
+	statements    map[string]*statement
+	preparedBytes int
+	portals       map[string]*portal
+	cursors       map[string]cursor
+	status        byte // 'I' outside a transaction, 'T' inside
+	cancel        atomic.Pointer[context.CancelCauseFunc]
+	// busy holds a token while the engine works for it.
+	busy chan struct{}
 }
 
 type statement struct {
 	text       string
 	parameters []uint32
+	// inNanoseconds has the numbers of those whose surroundings have finer times than PostgreSQL.
+	inNanoseconds []int
+	// described has the columns that the client was told of, and goes on expecting.
+	described []sqlengine.Column
 }
 
 // A portal is a statement with its parameters, and what is left of its result.
 type portal struct {
-	text    string
-	formats []int16
-	reply   *reply
+	text      string
+	formats   []int16
+	described []sqlengine.Column
+	reply     *reply
 }
 
-func newSession(server *Server, backend *pgproto3.Backend, isFDW bool) *session {
-	notify := func(text string) {
-		backend.Send(&pgproto3.NoticeResponse{Severity: "NOTICE", SeverityUnlocalized: "NOTICE", Code: "00000", Message: strings.ReplaceAll(text, "\x00", "")})
-	}
+func newSession(server *Server, backend *pgproto3.Backend) *session {
 	return &session{
-		Server: server, backend: backend, types: pgtype.NewMap(), status: 'I', mode: sqlengine.Mode{Intervals: server.Intervals, NoEstimates: isFDW, Note: notify},
-		statements: map[string]*statement{}, portals: map[string]*portal{}, cursors: map[string]*sqlengine.Result{},
+		Server: server, backend: backend, types: pgtype.NewMap(), settings: newSettings(server.Intervals), status: 'I', busy: make(chan struct{}, 1),
+		statements: map[string]*statement{}, portals: map[string]*portal{}, cursors: map[string]cursor{},
 	}
 }
 
@@ -63,7 +76,7 @@ func (s *session) cancelQuery() {
 }
 
 func (s *session) serve(ctx context.Context) {
-	defer s.endTransaction()
+	defer s.close()
 	s.ready()
 	if s.backend.Flush() != nil {
 		return
@@ -98,18 +111,46 @@ func (s *session) serve(ctx context.Context) {
 
 func (s *session) ready() {
 	if s.status == 'I' {
-		s.endTransaction()
+		s.settle(true)
+		for name := range s.portals {
+			s.closePortal(name)
+		}
 	}
+	s.reportSettings()
 	s.backend.Send(&pgproto3.ReadyForQuery{TxStatus: s.status})
 }
 
-func (s *session) endTransaction() {
+// settle ends a transaction.
+func (s *session) settle(isCommitted bool) {
+	s.settings.settle(isCommitted)
+	s.closeCursors(func(_ string, c cursor) bool { return !c.isHeld })
+	s.snapshot.Close()
+	s.snapshot = nil
+}
+
+// close also waits for any query that was given up.
+func (s *session) close() {
+	s.settle(false)
+	s.closeCursors(func(string, cursor) bool { return true })
 	for name := range s.portals {
 		s.closePortal(name)
 	}
-	for name := range s.cursors {
-		s.closeCursor(name)
+	s.busy <- struct{}{}
+}
+
+func (s *session) forgetStatements(chosen func(name string) bool) {
+	for name := range s.statements {
+		if chosen(name) {
+			s.forgetStatement(name)
+		}
 	}
+}
+
+func (s *session) forgetStatement(name string) {
+	if prepared := s.statements[name]; prepared != nil {
+		s.preparedBytes -= len(prepared.text) + statementBytes
+	}
+	delete(s.statements, name)
 }
 
 func (s *session) closePortal(name string) {
@@ -119,26 +160,26 @@ func (s *session) closePortal(name string) {
 	delete(s.portals, name)
 }
 
-func (s *session) closeCursor(name string) {
-	if result := s.cursors[name]; result != nil {
-		result.Close()
+// closeCursors also closes the portals that were fetching from them.
+func (s *session) closeCursors(chosen func(name string, c cursor) bool) {
+	for name, c := range s.cursors {
+		if chosen(name, c) {
+			maps.DeleteFunc(s.portals, func(_ string, p *portal) bool { return p.reply != nil && p.reply.result == c.Result })
+			c.Close()
+			delete(s.cursors, name)
+		}
 	}
-	delete(s.cursors, name)
 }
 
 var errUnknownName = &sqlError{"26000", errors.New("there is no such statement, portal or cursor")}
 
 func (s *session) answer(ctx context.Context, message pgproto3.FrontendMessage) error {
-	ctx, stop := context.WithTimeoutCause(ctx, s.Timeout, &sqlError{"57014", fmt.Errorf("canceling statement, which took more than the server's -timeout of %v", s.Timeout)})
+	limit, name := s.timeLimit()
+	ctx, stop := context.WithTimeoutCause(ctx, limit, &sqlError{"57014", fmt.Errorf("canceling statement, which took more than %s of %v", name, limit)})
 	defer stop()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	s.cancel.Store(&cancel)
-	if max(len(s.statements), len(s.portals), len(s.cursors)) > maxOpen {
-		clear(s.statements)
-		s.endTransaction()
-		return &sqlError{"54000", fmt.Errorf("more than %d statements, portals or cursors were open", maxOpen)}
-	}
 	switch m := message.(type) {
 	case *pgproto3.Query:
 		return s.simpleQuery(ctx, m.String)
@@ -153,12 +194,12 @@ func (s *session) answer(ctx context.Context, message pgproto3.FrontendMessage) 
 		if err != nil {
 			return err
 		}
-		return s.send(ctx, p.reply, p.formats, int64(m.MaxRows))
+		return s.send(ctx, p, int64(m.MaxRows))
 	case *pgproto3.Close:
 		if m.ObjectType == 'P' {
 			s.closePortal(m.Name)
 		} else {
-			delete(s.statements, m.Name)
+			s.forgetStatement(m.Name)
 		}
 		s.backend.Send(&pgproto3.CloseComplete{})
 	}
@@ -178,82 +219,11 @@ func (s *session) simpleQuery(ctx context.Context, script string) error {
 		if reply.result != nil {
 			s.describeRows(reply.result, nil)
 		}
-		err = s.send(ctx, reply, nil, 0)
+		err = s.send(ctx, &portal{reply: reply}, 0)
 		reply.close()
 		if err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-func (s *session) parse(ctx context.Context, m *pgproto3.Parse) error {
-	texts := sqltext.Statements(m.Query)
-	if len(texts) > 1 {
-		return &sqlError{"42601", errors.New("a prepared statement must be one command")}
-	}
-	prepared := &statement{parameters: slices.Clone(m.ParameterOIDs)}
-	if len(texts) == 1 {
-		prepared.text = texts[0]
-	}
-	if err := s.typeParameters(ctx, prepared); err != nil {
-		return err
-	}
-	s.statements[m.Name] = prepared
-	s.backend.Send(&pgproto3.ParseComplete{})
-	return nil
-}
-
-func (s *session) bind(m *pgproto3.Bind) error {
-	prepared := s.statements[m.PreparedStatement]
-	if prepared == nil {
-		return errUnknownName
-	}
-	text, err := s.fillIn(prepared, m.Parameters, m.ParameterFormatCodes)
-	if err != nil {
-		return err
-	}
-	s.closePortal(m.DestinationPortal)
-	s.portals[m.DestinationPortal] = &portal{text: text, formats: slices.Clone(m.ResultFormatCodes)}
-	s.backend.Send(&pgproto3.BindComplete{})
-	return nil
-}
-
-// start runs a portal's statement, unless it has been.
-func (s *session) start(ctx context.Context, name string) (p *portal, err error) {
-	if p = s.portals[name]; p == nil {
-		return nil, errUnknownName
-	}
-	if p.reply == nil {
-		p.reply, err = s.run(ctx, p.text)
-	}
-	return p, err
-}
-
-func (s *session) describe(ctx context.Context, m *pgproto3.Describe) error {
-	if m.ObjectType == 'P' {
-		p, err := s.start(ctx, m.Name)
-		if err == nil {
-			s.describeRows(p.reply.result, p.formats)
-		}
-		return err
-	}
-	prepared := s.statements[m.Name]
-	if prepared == nil {
-		return errUnknownName
-	}
-	text, err := s.fillIn(prepared, make([][]byte, len(prepared.parameters)), nil)
-	if err != nil {
-		return err
-	}
-	result := s.cursors[fetchedCursor(text)]
-	if query, isQuery := asQuery(text); isQuery {
-		if result, err = s.Engine.Describe(ctx, query, s.mode); err != nil {
-			return err
-		}
-		defer result.Close()
-	}
-	s.backend.Send(&pgproto3.ParameterDescription{ParameterOIDs: prepared.parameters})
-	s.describeRows(result, nil)
 	return nil
 }

@@ -23,7 +23,7 @@ int duckdb_add_aggregate_function_to_set(void *set, void *function);
 int duckdb_register_aggregate_function_set(void *connection, void *set);
 
 uint64_t strataStateSize(void *info);
-void strataInit(void *info, uintptr_t *state);
+void strataClearState(void *info, uintptr_t *state);
 void strataUpdate(void *info, void *chunk, uintptr_t **states);
 void strataCombine(void *info, uintptr_t **from, uintptr_t **into, uint64_t count);
 void strataFinalize(void *info, uintptr_t **states, void *result, uint64_t count, uint64_t offset);
@@ -39,10 +39,11 @@ import (
 	"runtime/cgo"
 	"runtime/metrics"
 	"slices"
-	"sync"
 	"unsafe"
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
+
+	"example.com/strata/sketch"
 )
 
 // An accumulator is an aggregate's state for one group. It sees no row with a null argument.
@@ -63,12 +64,6 @@ type aggregate struct {
 	memoryBytes int64
 }
 
-// A state is what DuckDB's state, a handle, stands for. The handle is 0 until there is a row.
-type state struct {
-	sync.Mutex
-	accumulator
-}
-
 func registerAggregate(connection mapping.Connection, name string, forms ...*aggregate) error {
 	cName := C.CString(name)
 	defer C.free(unsafe.Pointer(cName))
@@ -85,7 +80,7 @@ func registerAggregate(connection mapping.Connection, name string, forms ...*agg
 		returns := mapping.CreateLogicalType(form.returns)
 		C.duckdb_aggregate_function_set_return_type(function, returns.Ptr)
 		mapping.DestroyLogicalType(&returns)
-		C.duckdb_aggregate_function_set_functions(function, C.strataStateSize, C.strataInit, C.strataUpdate, C.strataCombine, C.strataFinalize)
+		C.duckdb_aggregate_function_set_functions(function, C.strataStateSize, C.strataClearState, C.strataUpdate, C.strataCombine, C.strataFinalize)
 		C.duckdb_aggregate_function_set_destructor(function, C.strataDestroy)
 		C.duckdb_aggregate_function_set_extra_info(function, C.uintptr_t(cgo.NewHandle(form)), C.strataRelease)
 		C.duckdb_add_aggregate_function_to_set(set, function)
@@ -120,11 +115,15 @@ func recovering(work func() error) (err error) {
 
 func (a *aggregate) stateAt(handle *C.uintptr_t) (*state, error) {
 	if *handle != 0 {
-		return cgo.Handle(*handle).Value().(*state), nil
+		return states.at(uintptr(*handle)), nil
 	}
-	s := &state{accumulator: a.start()}
-	*handle = C.uintptr_t(cgo.NewHandle(s))
-	return s, a.checkMemory()
+	number := states.add(a.start())
+	*handle = C.uintptr_t(number)
+	// Only a Bloom filter may be huge from its first row on.
+	if s, isSketch := states.at(number).accumulator.(*sketcher); number%64 == 0 || isSketch && s.kind == sketch.KindBloom {
+		return states.at(number), a.checkMemory()
+	}
+	return states.at(number), nil
 }
 
 func heapBytes() int64 {
@@ -140,7 +139,7 @@ func (a *aggregate) checkMemory() error {
 	runtime.GC()
 	// Without some room to spare, nearly every further row would start a collection.
 	if heapBytes() > a.memoryBytes*3/4 {
-		return fmt.Errorf("the sketches need more than %d MiB; use fewer groups or smaller sketches, or raise -max-memory", a.memoryBytes>>20)
+		return fmt.Errorf("the sketches or bounds need more than %d MiB; use fewer groups or smaller sketches, or raise -max-memory", a.memoryBytes>>20)
 	}
 	return nil
 }
@@ -148,20 +147,18 @@ func (a *aggregate) checkMemory() error {
 //export strataStateSize
 func strataStateSize(unsafe.Pointer) C.uint64_t { return C.sizeof_uintptr_t }
 
-//export strataInit
-func strataInit(_ unsafe.Pointer, handle *C.uintptr_t) { *handle = 0 }
-
 //export strataUpdate
-func strataUpdate(info, input unsafe.Pointer, states **C.uintptr_t) {
+func strataUpdate(info, input unsafe.Pointer, handles **C.uintptr_t) {
 	guarded(info, func(a *aggregate) error {
 		chunk, args := mapping.DataChunk{Ptr: input}, make([]vector, len(a.parameters))
 		for i := range args {
 			args[i] = viewOf(mapping.DataChunkGetVector(chunk, mapping.IdxT(i)))
 		}
+		nullable := slices.DeleteFunc(slices.Clone(args), func(v vector) bool { return v.valid == nil })
 		var last *C.uintptr_t
 		var s *state
-		for row, handle := range unsafe.Slice(states, mapping.DataChunkGetSize(chunk)) {
-			if slices.ContainsFunc(args, func(v vector) bool { return v.isNull(row) }) {
+		for row, handle := range unsafe.Slice(handles, mapping.DataChunkGetSize(chunk)) {
+			if slices.ContainsFunc(nullable, func(v vector) bool { return v.isNull(row) }) {
 				continue
 			}
 			var err error
@@ -189,7 +186,7 @@ func strataCombine(info unsafe.Pointer, from, into **C.uintptr_t, count C.uint64
 			}
 			target, err := a.stateAt(unsafe.Slice(into, count)[i])
 			if err == nil {
-				err = cgo.Handle(*handle).Value().(*state).mergeInto(target)
+				err = states.at(uintptr(*handle)).mergeInto(target)
 			}
 			if err != nil {
 				return err
@@ -206,15 +203,15 @@ func (s *state) mergeInto(target *state) error {
 }
 
 //export strataFinalize
-func strataFinalize(info unsafe.Pointer, states **C.uintptr_t, result unsafe.Pointer, count, offset C.uint64_t) {
+func strataFinalize(info unsafe.Pointer, handles **C.uintptr_t, result unsafe.Pointer, count, offset C.uint64_t) {
 	guarded(info, func(*aggregate) (err error) {
 		out := mapping.Vector{Ptr: result}
 		mapping.VectorEnsureValidityWritable(out)
 		view := viewOf(out)
-		for i, handle := range unsafe.Slice(states, count) {
+		for i, handle := range unsafe.Slice(handles, count) {
 			var value any
 			if *handle != 0 {
-				if value, err = cgo.Handle(*handle).Value().(*state).result(); err != nil {
+				if value, err = states.at(uintptr(*handle)).result(); err != nil {
 					return err
 				}
 			}
@@ -232,10 +229,10 @@ func strataFinalize(info unsafe.Pointer, states **C.uintptr_t, result unsafe.Poi
 }
 
 //export strataDestroy
-func strataDestroy(states **C.uintptr_t, count C.uint64_t) {
-	for _, handle := range unsafe.Slice(states, count) {
+func strataDestroy(handles **C.uintptr_t, count C.uint64_t) {
+	for _, handle := range unsafe.Slice(handles, count) {
 		if *handle != 0 {
-			cgo.Handle(*handle).Delete()
+			states.remove(uintptr(*handle))
 			*handle = 0
 		}
 	}

@@ -3,64 +3,79 @@
 package sqlengine
 
 import (
-	"math"
+	"fmt"
 	"slices"
 	"strings"
 
 	"example.com/strata/stats"
-	"example.com/strata/stratify"
 )
 
 // An argument is what an aggregate is of, and what is known of that.
 type argument struct {
-	// number is the argument as a DOUBLE, with NaN for a missing value. For a count it is 1.
+	// number is the argument as a DOUBLE, with NULL for a missing value. For a count it is 1.
 	number node
 	text   string
-	// isByKeys says that it is the same in all rows of a stratum.
-	isByKeys, isColumn bool
-	// Only one of the sample's aggregates has summaries, and its values in the sample.
-	summaries func(stratum int) stats.Summary
-	values    []float64
+	// origins, filters and aggregates have an entry for each branch. The last is the place of the
+	// argument among the sample's aggregates, or -1.
+	origins, filters []node
+	aggregates       []int
+	// isByKeys says that it is the same in all rows of a stratum, and isKnown that the design has
+	// its summary in each.
+	isByKeys, isKnown, isFilterByKeys bool
+	isCount, isCircular               bool
+	pool                              *sample
 }
 
-// isKnown reports that the design has the argument's sum and count in each stratum.
-func (a *argument) isKnown() bool { return a.isByKeys || a.summaries != nil }
-
-func (e *estimation) argumentOf(statistic stats.Statistic, args []node) *argument {
-	if len(args) == 0 {
-		return &argument{number: e.expression("1"), isByKeys: true, values: slices.Repeat([]float64{1}, len(e.sample.strata))}
+func (e *estimation) argumentOf(call node) *argument {
+	given := integer(1)
+	if args := arguments(call); len(args) > 0 {
+		given = args[0]
 	}
-	given := e.expanded(args[0])
-	a := &argument{text: e.sqlOf(args[0]), isByKeys: e.byKeys(given), isColumn: e.ownColumn(given) != ""}
-	j := slices.IndexFunc(e.sample.design.Spec.Aggregates, func(aggregate stratify.Aggregate) bool {
-		return strings.EqualFold(aggregate.Column, e.ownColumn(given))
-	})
-	const asNumber = "coalesce(CAST(+(__0) AS DOUBLE), 'NaN'::DOUBLE)"
-	switch {
-	case statistic != stats.Count:
-		a.number = e.expression(asNumber, args...)
-	case j >= 0:
-		// Pass 1 took a NaN for a missing value, and so must the count.
-		a.number = e.expression("CASE WHEN isnan(coalesce(TRY_CAST(__0 AS DOUBLE), 'NaN'::DOUBLE)) THEN 'NaN'::DOUBLE ELSE 1 END", args...)
-	default:
-		a.number = e.expression("CASE WHEN __0 IS NULL THEN 'NaN'::DOUBLE ELSE 1 END", args...)
+	a := &argument{text: e.sqlOf(given), isByKeys: true, isKnown: true, isFilterByKeys: true, isCount: statistics[functionName(call)] == stats.Count, pool: e.pool}
+	for b, branch := range e.branches {
+		origin, filter := e.origin(given, b), e.origin(child(call, "filter"), b)
+		isByKeys, j := branch.sample.byKeys(origin), -1
+		if !isByKeys && columnName(origin) != "" {
+			j = slices.IndexFunc(branch.sample.aggregates, func(name string) bool { return strings.EqualFold(name, columnName(origin)) })
+		}
+		a.origins, a.filters, a.aggregates = append(a.origins, origin), append(a.filters, filter), append(a.aggregates, j)
+		a.isByKeys, a.isKnown = a.isByKeys && isByKeys, a.isKnown && (isByKeys || j >= 0)
+		a.isFilterByKeys = a.isFilterByKeys && branch.sample.byKeys(filter)
+		a.isCircular = a.isCircular || hasClass([]any{origin, filter}, estimatedClass)
 	}
-	if j < 0 || a.isByKeys {
-		return a
-	}
-	a.summaries, a.values = e.sample.design.Summaries(j), e.sample.values[j]
-	if statistic == stats.Count {
-		a.summaries, a.values = e.sample.design.Counts(j), onesFor(a.values)
-	}
+	a.number = e.numberOf(a, given)
 	return a
 }
 
-func onesFor(values []float64) []float64 {
-	ones := slices.Clone(values)
-	for i, x := range ones {
-		if !math.IsNaN(x) {
-			ones[i] = 1
-		}
+func (e *estimation) numberOf(a *argument, given node) node {
+	switch {
+	case !a.isCount:
+		return e.expression("nullif(CAST(+(__0) AS DOUBLE), 'NaN'::DOUBLE)", given)
+	case text(child(given, "literal"), "kind") == "INTEGER":
+		return e.expression("1::DOUBLE")
+	case slices.Max(a.aggregates) >= 0:
+		// Pass 1 took a NaN for a missing value, and so must the count.
+		return e.expression("CASE WHEN NOT isnan(TRY_CAST(__0 AS DOUBLE)) THEN 1::DOUBLE END", given)
 	}
-	return ones
+	return e.expression("CASE WHEN __0 IS NOT NULL THEN 1::DOUBLE END", given)
+}
+
+// summaryOf returns what the design has of a known argument, given its value in any row of the stratum.
+func (a *argument) summaryOf(stratum int, value float64) stats.Summary {
+	known, j := a.pool.strata[stratum], a.aggregates[a.pool.memberOf(stratum)]
+	switch {
+	case j < 0:
+		return stats.Constant(value, known.Rows)
+	case a.isCount:
+		return stats.Constant(1, known.Aggregate(j).Count)
+	}
+	return known.Aggregate(j)
+}
+
+func (a *argument) longTailNote() string {
+	cure := "name it in -aggr"
+	if columnName(a.origins[0]) == "" {
+		cure = "make it a column and name that in -aggr"
+	}
+	return fmt.Sprintf("%s has too long a tail for the rows of some groups, and so their bounds are NULL; %s when you draw the sample, or use a larger -M", a.text, cure)
 }

@@ -3,187 +3,190 @@
 package sqlengine
 
 import (
-	"database/sql"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
-	"example.com/strata/internal/sql/sqltext"
 	"example.com/strata/stats"
 )
 
 // bounds has what the interval of one aggregate needs beyond the rows of a group.
 type bounds struct {
-	sample *sample
+	pool *sample
 	// scopes has for each stratum those in which its group may have rows. It is nil for a stratum
 	// that a filter on the keys rules out.
-	scopes     []func() *stats.Scope
-	everywhere func() *stats.Scope
-
-	hasLongTail atomic.Bool
-	note        string
+	scopes []func() *stats.Scope
+	// overall has the strata of all groups.
+	overall      func() *stats.Scope
+	longTailNote string
 }
 
-func (b *bounds) estimate(statistic stats.Statistic, observations []stats.Observation) stats.Estimate {
-	if b.everywhere == nil {
-		return b.sample.estimator.Estimate(statistic, stats.OtherColumn, observations)
+func (b *bounds) scopeOf(seen []stats.Observation) *stats.Scope {
+	for _, o := range seen {
+		if scope := b.scopes[b.pool.stratumOf[o.Row]]; scope != nil {
+			return scope()
+		}
 	}
-	scope := b.scopes[b.sample.strata[observations[0].Row]]
-	if scope == nil {
-		scope = b.everywhere
-	}
-	estimate := scope().Estimate(statistic, observations)
-	if estimate.LongTail {
-		b.hasLongTail.Store(true)
-	}
-	return estimate
+	return b.overall()
 }
 
 // newBounds evaluates an aggregate's argument in all rows of the sample, and its filters and groups
-// in all strata. Either may be impossible outside the query, as with a WITH clause's table; the
-// intervals then go by the group's rows alone, or by all strata.
-func (e *estimation) newBounds(a *argument, filter node) *bounds {
-	s := e.sample
-	b := &bounds{sample: s, scopes: make([]func() *stats.Scope, len(s.design.Strata)), note: a.longTailNote()}
-	values := e.valuesOf(a)
-	if values == nil {
-		return b
+// in all strata. It returns nil if the argument has no value outside of the statement.
+func (e *estimation) newBounds(a *argument) *bounds {
+	variable := e.variableOf(a)
+	if variable == nil {
+		return nil
 	}
-	summaries := a.summaries
-	if a.isByKeys {
-		valueIn := make([]float64, len(s.design.Strata))
-		for row, stratum := range s.strata {
-			valueIn[stratum] = values[row]
-		}
-		summaries = func(stratum int) stats.Summary {
-			return stats.Constant(valueIn[stratum], s.design.Strata[stratum].Rows)
-		}
-	}
-	variable := s.estimator.Variable(values, summaries)
-	byGroup := e.strataByGroup(filter)
-	groups := e.countGroups()
-	groups.AreWhole = e.whole && e.byKeys(filter)
-	within := func(strata []int) func() *stats.Scope {
+	b := &bounds{pool: e.pool, scopes: make([]func() *stats.Scope, len(e.pool.strata)), longTailNote: a.longTailNote()}
+	within := func(strata []int, groups stats.Groups) func() *stats.Scope {
 		return sync.OnceValue(func() *stats.Scope { return variable.Within(strata).For(groups) })
 	}
-	b.everywhere = within(nil)
+	groups := e.countGroups()
+	groups.AreWhole = e.isByKeys && a.isFilterByKeys
+	byGroup := e.strataByGroup(a)
 	for _, strata := range byGroup {
-		scope := within(strata)
+		scope := within(strata, groups)
 		for _, stratum := range strata {
 			b.scopes[stratum] = scope
 		}
 	}
+	b.overall = within(slices.Concat(byGroup...), stats.Groups{})
 	return b
 }
 
-func (a *argument) longTailNote() string {
-	cure := "name it in -aggr"
-	if !a.isColumn {
-		cure = "make it a column and name that in -aggr"
-	}
-	return fmt.Sprintf("%s has too long a tail for the rows of some groups, and so their bounds are NULL; %s when you draw the sample, or use a larger -M", a.text, cure)
-}
-
-// side runs a query beside the user's, and reports whether that worked.
-func (e *estimation) side(query string, holes []node, scan func(*sql.Rows) error) bool {
-	statement := node{"node": e.template(query, holes...)}
-	if e.options.Serving {
-		e.actAsPostgres(statement, e.text)
-	}
-	formatted, err := e.format(e.ctx, statement)
-	if err != nil || e.err != nil {
-		return false
-	}
-	result, err := e.db.QueryContext(e.ctx, formatted)
-	if err != nil {
-		return false
-	}
-	defer result.Close()
-	for result.Next() {
-		if scan(result) != nil {
-			return false
+// variableOf evaluates an argument on the samples themselves if it can, and else on the query's FROM.
+func (e *estimation) variableOf(a *argument) *stats.Variable {
+	estimator := e.estimator()
+	build := func(queries ...string) *stats.Variable {
+		columns := e.side(queries...)
+		if columns == nil || estimator == nil {
+			return nil
 		}
-	}
-	return result.Err() == nil
-}
-
-func (e *estimation) table() string {
-	return fmt.Sprintf("strata.%s AS %s", sqltext.Name(e.sample.name), sqltext.Name(e.alias))
-}
-
-// valuesOf has NaN where the argument fails, since the query's filter may leave those rows out.
-func (e *estimation) valuesOf(a *argument) []float64 {
-	if a.values != nil {
-		return a.values
-	}
-	values := make([]float64, 0, len(e.sample.strata))
-	scan := func(result *sql.Rows) error {
-		var x sql.NullFloat64
-		err := result.Scan(&x)
-		if !x.Valid {
-			x.Float64 = math.NaN()
+		values := slices.Repeat([]float64{math.NaN()}, len(e.pool.stratumOf))
+		valueIn := make([]float64, len(e.pool.strata))
+		for i, row := range columns[0] {
+			values[int(row)], valueIn[e.pool.stratumOf[int(row)]] = columns[1][i], columns[1][i]
 		}
-		values = append(values, x.Float64)
-		return err
+		if !a.isKnown || !isPure(asList(a.origins)) {
+			return estimator.Variable(values, nil)
+		}
+		return estimator.Variable(values, func(stratum int) stats.Summary { return a.summaryOf(stratum, valueIn[stratum]) })
 	}
-	// TRY refuses subqueries and volatile functions.
-	for _, selected := range []string{"TRY(__0)", "__0"} {
-		values = values[:0]
-		if e.side(fmt.Sprintf("SELECT %s FROM %s ORDER BY %s", selected, e.table(), rowColumn), []node{e.expanded(a.number)}, scan) {
-			return values
+	if isPure(asList(a.origins)) {
+		// TRY is for the rows that the query's filter leaves out.
+		query := e.stacked(func(b, firstRow, _ int) string {
+			return fmt.Sprintf("SELECT %s + %d, TRY(%s) FROM %s", rowColumn, firstRow, e.sqlOf(e.numberOf(a, a.origins[b])), e.branches[b].sample.qualified())
+		})
+		return remembered(e, query, func() *stats.Variable { return build(query) })
+	}
+	var queries []string
+	for _, item := range []string{"TRY(__0)", "__0"} { // TRY refuses subqueries and volatile functions.
+		query := e.selectFrom(child(e.query, "from_table"), reference("", rowColumn), e.expression(item, a.number))
+		formatted, _ := e.format(e.ctx, node{"node": e.visible.around(query)}) // An empty query fails in its turn.
+		queries = append(queries, formatted)
+	}
+	return build(queries...)
+}
+
+// stacked returns the union of a query for each branch.
+func (e *estimation) stacked(queryOf func(branch, firstRow, firstStratum int) string) string {
+	var queries []string
+	var rows, strata int
+	for b, branch := range e.branches {
+		queries = append(queries, queryOf(b, rows, strata))
+		rows += len(branch.sample.stratumOf)
+		strata += len(branch.sample.strata)
+	}
+	return strings.Join(queries, " UNION ALL ")
+}
+
+// side runs queries beside the user's until one works, and returns its columns, or nil.
+func (e *estimation) side(queries ...string) [][]float64 {
+	for _, query := range queries {
+		if columns, err := e.numbers(e.ctx, query, e.mode.TimeZone); err == nil {
+			return columns
 		}
 	}
 	return nil
 }
 
-// strataByGroup lists the strata that the filters allow, by their values of the key expressions
-// that the query groups by.
-func (e *estimation) strataByGroup(filter node) map[int64][]int {
-	keys := slices.DeleteFunc(slices.Clone(e.alwaysGroups), func(group node) bool { return !e.byKeys(group) })
-	order, holes := listOf(keys, e.onKeys(e.where), e.onKeys(filter))
-	query := fmt.Sprintf("SELECT DISTINCT _stratum - 1, dense_rank() OVER (ORDER BY %s) FROM %s WHERE __0 AND __1", order, e.table())
-	groups := map[int64][]int{}
-	isKnown := e.side(query, holes, func(result *sql.Rows) error {
-		var stratum int
-		var group int64
-		err := result.Scan(&stratum, &group)
-		groups[group] = append(groups[group], stratum)
-		return err
-	})
-	if !isKnown {
-		return nil
-	}
-	for _, strata := range groups {
-		slices.Sort(strata)
-	}
-	return groups
+// remembered keeps the last few results that depend only on the sample, for later statements.
+func remembered[T comparable](e *estimation, query string, compute func() T) T {
+	return recall(&e.pool.memo, e.mode.TimeZone+" "+query, compute)
 }
 
-// listOf returns a template's list of some expressions, which is never empty, and its holes after the given ones.
-func listOf(expressions []node, holes ...node) (string, []node) {
-	items := []string{"NULL::INTEGER"}
-	for _, expression := range expressions {
-		expression = clone(expression).(node)
-		expression["alias"] = ""
-		items = append(items, fmt.Sprintf("__%d", len(holes)))
-		holes = append(holes, expression)
+// groupsWhere returns, for each branch, a select list of the groups that every grouping set has and
+// whose origins all pass a test. It also returns a list of their names, which is never empty.
+func (e *estimation) groupsWhere(test func(s *sample, origin node) bool) (items []string, names string) {
+	items, names = make([]string, len(e.branches)), "NULL::INTEGER"
+	for i := range e.groups[0] {
+		passes := e.isAlwaysGrouped(i)
+		for b, branch := range e.branches {
+			passes = passes && isPure(e.groups[b][i]) && test(branch.sample, e.groups[b][i])
+		}
+		if !passes {
+			continue
+		}
+		names += fmt.Sprint(", g", i)
+		for b := range items {
+			items[b] += fmt.Sprintf(", %s AS g%d", e.sqlOf(e.groups[b][i]), i)
+		}
 	}
-	return strings.Join(items, ", "), holes
+	return items, names
+}
+
+// strataByGroup lists the strata that the filters allow, by their values of the key expressions
+// that the query groups by. It returns nil if that cannot be told.
+func (e *estimation) strataByGroup(a *argument) (groups [][]int) {
+	items, names := e.groupsWhere(func(s *sample, origin node) bool { return s.byKeys(origin) })
+	leaders := e.stacked(func(b, _, firstStratum int) string {
+		s, where := e.branches[b].sample, leadsColumn
+		for _, condition := range append(slices.Clip(e.branches[b].conditions), a.filters[b]) {
+			if relaxed := s.onKeys(condition); relaxed != nil {
+				where += " AND (" + e.sqlOf(relaxed) + ")"
+			}
+		}
+		return fmt.Sprintf("SELECT _stratum - 1 + %d AS stratum%s FROM %s WHERE %s", firstStratum, items[b], s.qualified(), where)
+	})
+	query := fmt.Sprintf("SELECT stratum, min(stratum) OVER (PARTITION BY %s) FROM (%s)", names, leaders)
+	found := remembered(e, query, func() *[][]int {
+		columns := e.side(query)
+		if columns == nil {
+			return nil
+		}
+		byFirst := make([][]int, len(e.pool.strata))
+		for i, stratum := range columns[0] {
+			first := int(columns[1][i])
+			byFirst[first] = append(byFirst[first], int(stratum))
+		}
+		for _, strata := range byFirst {
+			slices.Sort(strata)
+		}
+		return new(slices.DeleteFunc(byFirst, func(strata []int) bool { return strata == nil }))
+	})
+	if found == nil {
+		return nil
+	}
+	return *found
 }
 
 // countGroups finds how often groups of other columns cross strata.
-func (e *estimation) countGroups() (groups stats.Groups) {
-	if !slices.ContainsFunc(e.alwaysGroups, func(group node) bool { return !e.byKeys(group) }) {
-		return groups
-	}
-	by, holes := listOf(e.alwaysGroups)
-	query := fmt.Sprintf(`SELECT count(*), count(*) FILTER (crosses)
-		FROM (SELECT min(_stratum) < max(_stratum) AS crosses FROM %s GROUP BY %s HAVING count(*) > 1)`, e.table(), by)
-	if !e.side(query, holes, func(result *sql.Rows) error { return result.Scan(&groups.Repeated, &groups.Crossing) }) {
+func (e *estimation) countGroups() stats.Groups {
+	if _, others := e.groupsWhere(func(s *sample, origin node) bool { return !s.byKeys(origin) }); !strings.Contains(others, ",") {
 		return stats.Groups{}
 	}
-	return groups
+	items, names := e.groupsWhere(func(*sample, node) bool { return true })
+	rows := e.stacked(func(b, _, firstStratum int) string {
+		return fmt.Sprintf("SELECT _stratum + %d AS stratum%s FROM %s", firstStratum, items[b], e.branches[b].sample.qualified())
+	})
+	query := fmt.Sprintf(`SELECT count(*), count(*) FILTER (crosses)
+		FROM (SELECT min(stratum) < max(stratum) AS crosses FROM (%s) GROUP BY %s HAVING count(*) > 1)`, rows, names)
+	return remembered(e, query, func() (groups stats.Groups) {
+		if counts := e.side(query); counts != nil {
+			groups.Repeated, groups.Crossing = int(counts[0][0]), int(counts[1][0])
+		}
+		return groups
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/strata/internal/base/table"
 )
@@ -66,18 +67,39 @@ func union(sets ...doubts) (all doubts) {
 
 func tableKey(schema, name string) string { return strings.ToLower(schema + "." + name) }
 
-// setDoubts keeps only the tables that have any, so that without them no plan is looked at.
-func (e *Engine) setDoubts(schema, name string, columns []doubts) {
-	delete(e.doubts, tableKey(schema, name))
+// tableDoubts has those of each column of the stored tables, by [tableKey]. It keeps only the
+// tables that have any, so that without them no plan is looked at.
+type tableDoubts struct {
+	mutex  sync.Mutex
+	tables map[string][]doubts
+}
+
+func (t *tableDoubts) get() map[string][]doubts {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return maps.Clone(t.tables)
+}
+
+func (t *tableDoubts) set(schema, name string, columns []doubts) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	delete(t.tables, tableKey(schema, name))
 	if len(union(columns...)) > 0 {
-		e.doubts[tableKey(schema, name)] = columns
+		t.tables[tableKey(schema, name)] = columns
 	}
+}
+
+func (t *tableDoubts) drop(schema string) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	maps.DeleteFunc(t.tables, func(key string, _ []doubts) bool { return strings.HasPrefix(key, tableKey(schema, "")) })
 }
 
 // checkDoubts refuses a query whose answer may depend on a doubt, and returns the doubts of its
 // columns. It reads DuckDB's plan, in which names, stars, views and macros are resolved.
 func (e *Engine) checkDoubts(ctx context.Context, query string) ([]doubts, error) {
-	if len(e.doubts) == 0 {
+	tables := e.doubts.get()
+	if len(tables) == 0 {
 		return nil, nil
 	}
 	var serialized string
@@ -94,7 +116,7 @@ func (e *Engine) checkDoubts(ctx context.Context, query string) ([]doubts, error
 	if len(parsed.Plans) != 1 {
 		return nil, e.explain(ctx, query, errors.New(parsed.Message))
 	}
-	t := &tracer{tables: e.doubts, clauses: map[int][]doubts{}}
+	t := &tracer{tables: tables, clauses: map[int][]doubts{}}
 	columns := t.trace(parsed.Plans[0])
 	return columns, t.refusal
 }
@@ -109,8 +131,9 @@ func (e *Engine) explain(ctx context.Context, statement string, err error) error
 		return err
 	}
 	tree, _ := e.parse(ctx, statement) // It has been parsed before.
-	for _, key := range slices.Sorted(maps.Keys(e.doubts)) {
-		for _, d := range union(e.doubts[key]...) {
+	tables := e.doubts.get()
+	for _, key := range slices.Sorted(maps.Keys(tables)) {
+		for _, d := range union(tables[key]...) {
 			if d.isStray && has(tree, func(n node) bool { return strings.EqualFold(columnName(n), d.column) }) {
 				return fmt.Errorf("%w; %w", err, d)
 			}

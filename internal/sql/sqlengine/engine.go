@@ -3,9 +3,11 @@
 // Package sqlengine answers SQL over tables, samples and sketches with an embedded DuckDB.
 //
 // Inputs are loaded once, by Strata's own reader, into DuckDB's tables. Each query is parsed by
-// DuckDB, and its tree rewritten: aggregates over a sample become calls into the stats package,
-// and within() and NAME_grouped become subqueries. A sample's own name is no table, so a query
-// that the rewriting does not understand fails, and never gives unweighted numbers.
+// DuckDB, and its tree rewritten: within() and NAME_grouped become subqueries, and a sample's rows
+// take their weights along, in hidden columns, to the SELECT that aggregates them. Each estimate in
+// turn takes along the number of its figure in a ledger, from which the stats package gives bounds.
+// A sample's own name is no table, so a query that the rewriting does not understand fails, and
+// never gives unweighted numbers.
 package sqlengine
 
 import (
@@ -43,23 +45,25 @@ type Engine struct {
 	// database is the connector's, for the C interface.
 	database mapping.Database
 	spill    string
+	// parser and formatter turn text into a tree and back, several times for each query.
+	parser, formatter *sql.Stmt
 
-	// columns has the columns of each plain table, by its name in lower case.
-	columns map[string][]string
-	// doubts has those of each column of the stored tables, by [tableKey].
-	doubts    map[string][]doubts
-	samples   []*sample
-	questions questions
-	// viewQuestions last as long as the engine.
-	viewQuestions []int64
-	usage         usage
+	shelf    shelf
+	doubts   tableDoubts
+	registry registry
+	// spellings has the texts of expressions, by their trees.
+	spellings memo
+	// views has those that read samples, by their names in lower case.
+	views map[string]*view
+	usage usage
 	// aggregates has the names of all functions that aggregate.
 	aggregates func() (map[string]bool, error)
 }
 
 // New returns an engine without tables.
 func New(ctx context.Context, options Options) (e *Engine, err error) {
-	e = &Engine{options: options, columns: map[string][]string{}, doubts: map[string][]doubts{}}
+	e = &Engine{options: options, views: map[string]*view{}, spellings: memo{most: 1000}}
+	e.doubts.tables, e.shelf.statuses = map[string][]doubts{}, map[string]Status{}
 	e.aggregates = sync.OnceValues(e.listAggregates)
 	if err := e.openDatabase(); err != nil {
 		return nil, err
@@ -73,10 +77,19 @@ func New(ctx context.Context, options Options) (e *Engine, err error) {
 		err = e.exec(ctx, "SET GLOBAL TimeZone = 'UTC'")
 	}
 	if err == nil && options.Serving {
-		err = e.exec(ctx, "SET GLOBAL integer_division = true; SET GLOBAL default_null_order = 'postgres'")
+		err = e.prepareToServe(ctx)
 	}
 	if err == nil {
 		err = e.registerFunctions(ctx)
+	}
+	if err == nil {
+		err = e.exec(ctx, "%s", macros)
+	}
+	if err == nil {
+		e.parser, err = e.db.PrepareContext(ctx, "SELECT json_serialize_sql(?::VARCHAR)::VARCHAR")
+	}
+	if err == nil {
+		e.formatter, err = e.db.PrepareContext(ctx, "SELECT json_deserialize_sql(?::VARCHAR::JSON)")
 	}
 	if err != nil {
 		e.Close()
@@ -139,7 +152,7 @@ func (e *Engine) exec(ctx context.Context, format string, args ...any) error {
 
 // Seal cuts the engine off from files and extensions, and fixes its settings.
 func (e *Engine) Seal(ctx context.Context) error {
-	return e.exec(ctx, "SET enable_external_access = false; SET lock_configuration = true")
+	return e.exec(ctx, "SET enable_external_access = false; SET allowed_configs = ['TimeZone']; SET lock_configuration = true")
 }
 
 // Close frees the database.

@@ -3,180 +3,182 @@
 package sqlengine
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
-	"example.com/strata/internal/sql/sqltext"
 	"example.com/strata/stats"
 )
 
-func (r *rewriter) sampleOf(table node) int {
-	return slices.IndexFunc(r.samples, func(s *sample) bool { return strings.EqualFold(s.name, r.tableName(table)) })
-}
-
-func (r *rewriter) refuseLeftovers(n node) {
-	if at := r.sampleOf(n); at >= 0 && r.samples[at].isWhole() && !r.mode.NoEstimates {
-		name := r.samples[at].name
-		r.substitute(n, cmp.Or(text(n, "alias"), name), "FROM "+sqltext.Name(name+rowsSuffix))
-	} else if at >= 0 {
-		r.fail("the sample %s gives estimates only as the one table of a SELECT; join or nest that SELECT's result, or use %[1]s%s and weigh by _weight", r.samples[at].name, rowsSuffix)
-	}
-}
-
-// An estimation is the rewriting of one SELECT from a sample.
+// An estimation is the aggregating of a sample's rows by one SELECT.
 type estimation struct {
-	*rewriter
-	sample     *sample
-	alias      string
-	query      node
-	aggregates map[string]bool
-	// items, where and alwaysGroups are the query's as they were written, with aliases expanded in the last two.
-	items        []any
-	where        node
-	alwaysGroups []node
-	// bounds are shared by the two ends of an interval. They are by the aggregate's text.
-	bounds map[string]*bounds
-	// whole says that the query's filter and groups go by the keys alone.
-	whole bool
-	count int
+	*selection
+	branches []branch
+	// pool has the rows and the strata of all branches.
+	pool *sample
+	// groups has the origins of what the query groups by, for each branch.
+	groups [][]node
+	// isByKeys says that each group is all the rows of some strata.
+	isByKeys bool
+	// isCircular says that estimates decide which rows count, so that no bounds would hold.
+	isCircular bool
+	// answers has those of its aggregates, by their text.
+	answers map[string]*standIn
 }
 
-var statistics = map[string]stats.Statistic{"sum": stats.Sum, "avg": stats.Mean, "mean": stats.Mean, "count": stats.Count, "count_star": stats.Count}
+// A standIn is the expression that answers one aggregate.
+type standIn struct {
+	value node
+	accuracy
+}
 
-func (r *rewriter) estimate(query node) {
-	from := child(query, "from_table")
-	index := r.sampleOf(from)
-	if text(query, "type") != "SELECT_NODE" || index < 0 {
-		return
+func (s *selection) newEstimation(branches []branch) *estimation {
+	e := &estimation{selection: s, branches: branches, pool: poolOf(branches), isByKeys: true, answers: map[string]*standIn{}}
+	groups := s.groupsOf()
+	for b, branch := range branches {
+		e.groups = append(e.groups, s.origins(groups, b))
+		deciding := asList(slices.Concat(e.groups[b], branch.conditions))
+		e.isByKeys = e.isByKeys && branch.sample.byKeys(deciding)
+		e.isCircular = e.isCircular || hasClass(deciding, estimatedClass)
 	}
-	e := &estimation{rewriter: r, sample: r.samples[index], query: query, bounds: map[string]*bounds{}}
-	name := e.sample.name
-	e.alias = cmp.Or(text(from, "alias"), name)
-	if e.aggregates, r.err = r.aggregates(); r.mode.NoEstimates {
-		r.fail("%s gives estimates, which would depend on what PostgreSQL pushes down; use %[1]s%s and weigh by _weight", name, rowsSuffix)
+	if !e.isByKeys && !s.hasAggregate(clauses(s.query)) {
+		s.fail("the sample %s lacks most values of columns other than its keys, and so cannot list the DISTINCT ones; add an aggregate to list those that it has, or use %[1]s%s", e.pool.name, rowsSuffix)
 	}
-	if query["sample"] != nil || from["sample"] != nil || len(list(from, "column_name_alias")) > 0 {
-		r.fail("the sample %s cannot be sampled again, or have its columns renamed; use %[1]s%s", name, rowsSuffix)
+	s.traits.lacksRows = !e.isByKeys && len(groups) > 0
+	s.traits.isCut = e.isCircular
+	return e
+}
+
+var (
+	synonyms = map[string]string{
+		"mean": "avg", "favg": "avg", "fsum": "sum", "kahan_sum": "sum", "sumkahan": "sum",
+		"variance": "var_samp", "quantile": "quantile_disc", "approx_quantile": "quantile_cont",
 	}
-	items := list(query, "select_list")
-	e.items = clone(items).([]any)
-	e.where = e.expanded(child(query, "where_clause"))
-	groups, always := e.groups()
-	e.alwaysGroups = always
-	e.whole = e.byKeys(e.where) && !slices.ContainsFunc(groups, func(group node) bool { return !e.byKeys(group) })
-	for _, item := range items {
-		if item := item.(node); e.hasAggregate(item) && r.err == nil {
-			item["alias"] = e.nameOf(item)
-			if r.mode.Intervals && isSameNode(query, r.root) && e.risesWithEstimate(item) {
-				query["select_list"] = append(list(query, "select_list"), e.bound(item, low, "_low"), e.bound(item, high, "_high"))
-			}
+	deviations = map[string]string{"stddev": "var_samp", "stddev_samp": "var_samp", "stddev_pop": "var_pop"}
+	statistics = map[string]stats.Statistic{"sum": stats.Sum, "avg": stats.Mean, "count": stats.Count, "count_star": stats.Count}
+	divisors   = map[string]stats.Divisor{"var_samp": stats.OfSample, "var_pop": stats.OfPopulation}
+	// repeatBlind aggregates give the same for a value however often it comes.
+	repeatBlind = []string{"min", "max", "any_value", "bool_and", "bool_or", "approx_count_distinct"}
+)
+
+// standardise writes an aggregate in terms of the few that are estimated.
+func (s *selection) standardise(n node) bool {
+	name, args := functionName(n), arguments(n)
+	orders := list(child(n, "order_bys"), "orders")
+	switch {
+	case synonyms[name] != "":
+		replace(n, withArguments(n, synonyms[name], args...))
+		return s.standardise(n)
+	case deviations[name] != "":
+		replace(n, s.expression("sqrt(__0)", withArguments(n, deviations[name], args...)))
+	case (name == "count_if" || name == "countif") && len(args) == 1 && n["distinct"] != true:
+		if filter := child(n, "filter"); filter != nil {
+			args[0] = s.expression("__0 AND __1", args[0], filter)
 		}
+		replace(n, s.expression("count(*) FILTER (__0)", args[0]))
+	case name == "count" && len(args) == 1 && isPlainStar(args[0]) && args[0]["columns"] != true:
+		replace(n, withArguments(n, "count_star"))
+	case name == "median" && len(args) == 1:
+		replace(n, withArguments(n, "quantile_cont", args[0], s.expression("0.5")))
+	case strings.HasPrefix(name, "quantile_") && len(args) == 1 && len(orders) == 1 && text(orders[0].(node), "type") != "DESCENDING":
+		child(n, "order_bys")["orders"] = []any{} // It was written with WITHIN GROUP.
+		ordered := child(orders[0].(node), "expression")
+		if functionName(ordered) == "continuous_" {
+			ordered = arguments(ordered)[0]
+		}
+		replace(n, withArguments(n, name, ordered, args[0]))
+		return s.standardise(n)
+	case strings.HasPrefix(name, "quantile_") && len(args) == 2 && functionName(args[1]) == "list_value":
+		var each []node
+		for _, share := range arguments(args[1]) {
+			each = append(each, withArguments(n, name, args[0], share))
+		}
+		replace(n, withArguments(args[1], "list_value", each...))
 	}
-	if e.sample.isWhole() {
-		return // Its aggregates are exact as they stand.
-	}
-	e.replaceAggregates([]any{items, query["having"], query["qualify"], query["modifiers"]}, centre)
-	if e.count == 0 {
-		r.fail("a query on the sample %s needs SUM, COUNT or AVG; its rows are in %[1]s%s", name, rowsSuffix)
-	}
-	replace(from, child(r.template("FROM "+e.table()), "from_table"))
+	return true
 }
 
-// hasAggregate leaves subqueries out.
-func (e *estimation) hasAggregate(root node) (found bool) {
-	walk(root, func(n node) bool {
-		found = found || e.aggregates[functionName(n)]
-		return text(n, "type") != "SELECT_NODE"
-	})
-	return found
+func (e *estimation) accuracyOf(call node) accuracy {
+	a := e.answerTo(call)
+	return accuracy{a.level, cloneNode(a.figure)}
 }
 
-func (e *estimation) nameOf(item node) string {
-	if alias := text(item, "alias"); alias != "" {
-		return alias
-	}
-	return e.sqlOf(item)
-}
-
-func (e *estimation) sqlOf(item node) string {
-	item = clone(item).(node)
-	item["alias"] = ""
-	query, err := e.format(e.ctx, node{"node": e.template("SELECT __0", item)})
-	if err != nil {
-		e.fail("%w", err)
-	}
-	return strings.ReplaceAll(strings.TrimPrefix(query, "SELECT "), "count_star()", "count(*)")
-}
-
-// risesWithEstimate reports whether the bounds of an item are the item at the estimate's bounds.
-func (e *estimation) risesWithEstimate(item node) bool {
-	if args := arguments(item); functionName(item) == "round" && len(args) > 0 {
-		return e.risesWithEstimate(args[0])
-	}
-	if text(item, "class") == "CAST" {
-		return e.risesWithEstimate(child(item, "child"))
-	}
-	return e.aggregates[functionName(item)]
-}
-
-func (e *estimation) bound(item node, which part, suffix string) node {
-	copied := clone(item).(node)
-	copied["alias"] = text(item, "alias") + suffix
-	if !e.sample.isWhole() {
-		e.replaceAggregates(copied, which)
-	}
-	return copied
-}
-
-func (e *estimation) replaceAggregates(root any, which part) {
-	walk(root, func(n node) bool {
-		if text(n, "type") == "SELECT_NODE" {
-			// An aggregate in there may be of our columns, which makes it one of this query's.
-			if e.sampleOf(child(n, "from_table")) < 0 && has(n, func(inner node) bool { return e.aggregates[functionName(inner)] }) {
-				e.fail("beside estimates from %s, a subquery cannot aggregate another table; put the estimates in a WITH clause first", e.sample.name)
-			}
+// replaceAggregates ends the estimation.
+func (e *estimation) replaceAggregates(parts []any) {
+	walk(parts, func(n node) bool {
+		switch {
+		case text(n, "class") == "SUBQUERY":
+			e.refuseOuterAggregates(n)
+			e.replaceAggregates([]any{n["child"]})
 			return false
+		case functionName(n) == estimateFunction:
+			return false
+		case !e.isAggregate(n):
+			return true
 		}
-		if !e.aggregates[functionName(n)] || e.err != nil {
-			return e.err == nil
-		}
-		e.replaceAggregate(n, which)
+		replace(n, e.answerTo(n).value)
 		return false
 	})
+	isExact := e.isByKeys
+	for _, a := range e.answers {
+		isExact = isExact && a.level == exact
+	}
+	if where := child(e.query, "where_clause"); isExact && where != nil {
+		e.query["where_clause"] = e.expression(leadsColumn+" AND __0", where)
+	} else if isExact {
+		e.query["where_clause"] = reference("", leadsColumn)
+	}
 }
 
-func (e *estimation) replaceAggregate(call node, which part) {
-	name, args, table := functionName(call), arguments(call), e.sample.name
-	statistic, estimable := statistics[name]
-	switch distinct := call["distinct"] == true; {
-	case distinct || name == "approx_count_distinct":
-		e.fail("a sample cannot estimate over DISTINCT values, since most are not in it; count them with strata sketch -theta or -hll, or with theta_sketch_int64 on the full table")
-	case name == "min" || name == "max":
-		e.fail("a sample cannot estimate %s, since the extreme row is seldom in it; use strata sketch -kll for the true one, or %s%s for the sample's own", strings.ToUpper(name), table, rowsSuffix)
-	case !estimable || len(args) > 1:
-		e.fail("a sample estimates SUM, COUNT and AVG, not %s; use strata sketch -kll for quantiles, or %s%s and weigh by _weight", name, table, rowsSuffix)
-	}
-	if e.err != nil {
+// refuseOuterAggregates finds an aggregate in a subquery that is of our columns, which makes it one of this query's.
+func (e *estimation) refuseOuterAggregates(subquery node) {
+	if found, isKnown := subquery[findingKey].(*finding); !isKnown || found.standsAlone {
 		return
 	}
-	a, filter := e.argumentOf(statistic, args), e.expanded(child(call, "filter"))
-	q := &question{sample: e.sample, statistic: statistic, part: which, call: e.sqlOf(call), summaries: a.summaries}
-	q.isExact = e.whole && e.byKeys(filter) && a.isKnown()
-	if which != centre && !q.isExact {
-		if e.bounds[q.call] == nil {
-			e.bounds[q.call] = e.newBounds(a, filter)
-		}
-		q.bounds = e.bounds[q.call]
+	isOurs := func(n node) bool {
+		c, _ := e.from.find(n)
+		return c != nil
 	}
-	number := e.questions.add(q)
-	e.asked = append(e.asked, number)
-	estimate := e.expression(fmt.Sprintf("%s(%d, %s, __0)", estimateFunction, number, rowColumn), a.number)
-	estimate["filter"] = call["filter"]
-	if statistic == stats.Count && (which == centre || q.isExact) {
-		estimate = e.expression("coalesce(__0, 0)", estimate)
+	isOuter := func(n node) bool {
+		isInner := has(n, func(part node) bool { return columnName(part) == weightColumn || columnName(part) == rowColumn })
+		return e.isAggregate(n) && !isInner && has(n, isOurs)
 	}
-	replace(call, estimate)
-	e.count++
+	if has(subquery["subquery"], isOuter) {
+		e.fail("beside estimates from %s, a subquery cannot aggregate columns that have the names of its own; put the estimates in a WITH clause first", e.pool.name)
+	}
+}
+
+func (e *estimation) answerTo(call node) *standIn {
+	call = e.expanded(call, false)
+	written := e.sqlOf(call)
+	if e.answers[written] == nil {
+		e.answers[written] = e.newAnswer(call, strings.ReplaceAll(written, "count_star()", "count(*)"))
+	}
+	return e.answers[written]
+}
+
+func (e *estimation) newAnswer(call node, label string) *standIn {
+	name, args := functionName(call), arguments(call)
+	a := e.argumentOf(call)
+	_, isStatistic := statistics[name]
+	_, isVariance := divisors[name]
+	isExact := e.isByKeys && a.isFilterByKeys && a.isKnown
+	switch isDistinct := call["distinct"] == true; {
+	case isExact && a.isByKeys && len(args) == 1 && (isDistinct || slices.Contains(repeatBlind, name)):
+		return &standIn{call, accuracy{level: exact}}
+	case isDistinct || name == "approx_count_distinct":
+		e.fail("a sample cannot estimate over DISTINCT values, since most are not in it; count them with strata sketch -theta or -hll, or with theta_sketch_int64 on the full table")
+	case isExact && len(args) <= 1 && (isStatistic || isVariance || name == "min" || name == "max"):
+		return e.exactAnswer(call, a, label)
+	case name == "min" || name == "max":
+		e.fail("a sample knows %s only of an -aggr column by the keys, since the extreme row is seldom in it; use strata sketch -kll for the true one, or %s%s for the sample's own", strings.ToUpper(name), e.pool.name, rowsSuffix)
+	case isStatistic && len(args) <= 1:
+		return e.weightedAnswer(call, a, label)
+	case isVariance && len(args) == 1:
+		return e.varianceAnswer(call, a, label)
+	case strings.HasPrefix(name, "quantile_"):
+		return e.quantileAnswer(call, a, label)
+	default:
+		e.fail("a sample estimates sums, counts, averages, variances and quantiles, not %s; use %s%s and weigh by _weight", name, e.pool.name, rowsSuffix)
+	}
+	return &standIn{value: integer(0)}
 }

@@ -3,94 +3,97 @@
 package sqlengine
 
 import (
+	"context"
+	"database/sql/driver"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"sync"
 
+	"github.com/duckdb/duckdb-go/v2"
+
 	"example.com/strata/stats"
 )
 
+// The functions that only a rewritten query may call.
 const (
+	ownPrefix = "strata_"
 	// estimateFunction takes a question's number, a row's number, and its value or NaN.
-	estimateFunction = "strata_estimate"
-	rowColumn        = "_strata_row"
+	estimateFunction = ownPrefix + "estimate"
+	// totalFunction takes a ledger's number and the figures to add up.
+	totalFunction = ownPrefix + "total"
+	// applyFunction takes a ledger's number, an operation, and the figure and value of two operands.
+	applyFunction = ownPrefix + "apply"
+	// boundFunction takes a ledger's number, a figure, its value, and the side.
+	boundFunction    = ownPrefix + "bound"
+	overflowFunction = ownPrefix + "overflow"
 )
 
-type part int
+// A question is what one call of estimateFunction computes for each group.
+type question func([]stats.Observation) (float64, error)
 
-const (
-	centre part = iota
-	low
-	high
-)
-
-// A question is what one call of estimateFunction is to compute.
-type question struct {
-	sample    *sample
-	statistic stats.Statistic
-	part      part
-	// call is the aggregate as the user wrote it.
-	call string
-	// isExact says that each group is made of whole strata, of which the design has the answer.
-	isExact bool
-	// summaries is nil for a value that is the same in all rows of a stratum.
-	summaries func(stratum int) stats.Summary
-	// bounds is nil if the answer is exact, or only its centre is wanted.
-	bounds *bounds
-}
-
-// questions has those of the queries that are running, and of all views.
-type questions struct {
-	mutex    sync.Mutex
-	byNumber map[int64]*question
+// A registry numbers what running statements refer to.
+type registry struct {
+	mutex    sync.RWMutex
+	byNumber map[int64]any
 	last     int64
 }
 
-func (qs *questions) add(q *question) int64 {
-	qs.mutex.Lock()
-	defer qs.mutex.Unlock()
-	if qs.byNumber == nil {
-		qs.byNumber = map[int64]*question{}
+func (r *registry) add(entry any) int64 {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.byNumber == nil {
+		r.byNumber = map[int64]any{}
 	}
-	qs.last++
-	qs.byNumber[qs.last] = q
-	return qs.last
+	r.last++
+	r.byNumber[r.last] = entry
+	return r.last
 }
 
-func (qs *questions) get(number int64) *question {
-	qs.mutex.Lock()
-	defer qs.mutex.Unlock()
-	return qs.byNumber[number]
+// get returns nil for an unknown number. The caller's panic then fails its query.
+func (r *registry) get(number int64) any {
+	r.mutex.RLock()
+	defer r.mutex.RUnlock()
+	return r.byNumber[number]
 }
 
-func (qs *questions) remove(numbers []int64) {
-	qs.mutex.Lock()
-	defer qs.mutex.Unlock()
+func (r *registry) remove(numbers []int64) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
 	for _, number := range numbers {
-		delete(qs.byNumber, number)
+		delete(r.byNumber, number)
 	}
 }
 
-// finish ends a query, whose result is computed. It passes on what the query has to say of its bounds.
-func (e *Engine) finish(asked []int64, mode Mode) {
-	var notes []string
-	for _, number := range slices.Concat(asked, e.viewQuestions) {
-		if b := e.questions.get(number).bounds; b != nil && b.hasLongTail.Swap(false) && !slices.Contains(notes, b.note) {
-			notes = append(notes, b.note)
-		}
-	}
-	e.questions.remove(asked)
-	for _, note := range notes {
-		if mode.Note != nil {
-			mode.Note(note)
-		}
-	}
+func (r *rewriter) register(entry any) node {
+	r.registered = append(r.registered, r.registry.add(entry))
+	return integer(int(r.registered[len(r.registered)-1]))
 }
 
-// An estimator gathers a group's rows for the stats package.
+func (r *rewriter) newQuestion(q question) node { return r.register(q) }
+
+func (r *rewriter) ledgerNumber() node {
+	if r.ledgerNode == nil {
+		r.ledgerNode = r.register(r.ledger)
+	}
+	return r.ledgerNode
+}
+
+func overflow(label string) error {
+	return fmt.Errorf("the estimate of %s is out of the range of a DOUBLE; scale the values down, or leave out infinite ones", label)
+}
+
+func finite(value float64, label string) (float64, error) {
+	if math.IsInf(value, 0) {
+		return 0, overflow(label)
+	}
+	return value, nil
+}
+
+// An estimator gathers a group's rows for a question.
 type estimator struct {
-	engine       *Engine
+	registry     *registry
 	number       int64
 	observations []stats.Observation
 }
@@ -107,49 +110,95 @@ func (e *estimator) merge(from accumulator) error {
 	return nil
 }
 
-func (e *estimator) result() (any, error) {
-	q := e.engine.questions.get(e.number)
-	if q == nil {
-		return nil, fmt.Errorf("%s is not for queries to call", estimateFunction)
-	}
-	answer := q.answer(e.observations)
-	if math.IsInf(answer, 0) {
-		return nil, fmt.Errorf("the estimate of %s is out of the range of a DOUBLE; scale the values down, or leave out infinite ones", q.call)
-	}
-	return answer, nil
+func (e *estimator) result() (any, error) { return e.registry.get(e.number).(question)(e.observations) }
+
+// A totaller gathers the figures of some groups.
+type totaller struct {
+	registry *registry
+	ledger   *ledger
+	figures  []int64
+	// isLost says that the ledger has had too much work to follow it.
+	isLost bool
 }
 
-func (q *question) answer(observations []stats.Observation) float64 {
-	switch {
-	case q.isExact:
-		return q.exactly(observations)
-	case q.part == centre:
-		return q.sample.estimator.Value(q.statistic, observations)
+func (t *totaller) add(args []vector, row int) error {
+	if t.ledger == nil {
+		t.ledger = t.registry.get(*at[int64](args[0], row)).(*ledger)
 	}
-	estimate := q.bounds.estimate(q.statistic, observations)
-	if q.part == low {
-		return estimate.Low
-	}
-	return estimate.High
+	t.figures = append(t.figures, *at[int64](args[1], row))
+	return nil
 }
 
-// exactly finds the group's strata from its rows, since every stratum has some in the sample.
-func (q *question) exactly(observations []stats.Observation) float64 {
-	valueIn := map[int]float64{}
-	var strata []int
-	for _, o := range observations {
-		stratum := q.sample.strata[o.Row]
-		if _, isKnown := valueIn[stratum]; !isKnown {
-			valueIn[stratum] = o.Value
-			strata = append(strata, stratum)
-		}
+func (t *totaller) merge(from accumulator) error {
+	other := from.(*totaller)
+	t.ledger = other.ledger
+	if t.isLost = t.isLost || other.isLost || !t.ledger.spend(len(other.figures)); !t.isLost {
+		t.figures = append(t.figures, other.figures...)
 	}
-	slices.Sort(strata)
-	summaries := q.summaries
-	if summaries == nil {
-		summaries = func(stratum int) stats.Summary {
-			return stats.Constant(valueIn[stratum], q.sample.design.Strata[stratum].Rows)
-		}
+	return nil
+}
+
+func (t *totaller) result() (any, error) {
+	if t.isLost {
+		return float64(unknownFigure), nil
 	}
-	return stats.Exact(q.statistic, strata, summaries).Value
+	return float64(t.ledger.total(t.figures)), nil
+}
+
+// An ownScalar is a function that gets no NULL, and whose first argument is mostly a ledger's number.
+type ownScalar struct {
+	parameters []duckdb.Type
+	returns    duckdb.Type
+	apply      func(args []driver.Value) (any, error)
+}
+
+func (f ownScalar) Config() duckdb.ScalarFuncConfig {
+	config := duckdb.ScalarFuncConfig{ResultTypeInfo: typeInfo(f.returns)}
+	for kind := range slices.Values(f.parameters) {
+		config.InputTypeInfos = append(config.InputTypeInfos, typeInfo(kind))
+	}
+	return config
+}
+
+func (f ownScalar) Executor() duckdb.ScalarFuncExecutor {
+	return duckdb.ScalarFuncExecutor{ChunkContextExecutor: func(_ context.Context, chunk *duckdb.ChunkIteratorState) error {
+		return recovering(func() error {
+			args := make([]driver.Value, len(f.parameters))
+			for row, err := range chunk.Rows() {
+				if err != nil {
+					return err
+				}
+				for i := range args {
+					args[i] = *row.GetValuePtr(i)
+				}
+				value, err := f.apply(args)
+				if err := errors.Join(err, row.SetResult(value)); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}}
+}
+
+func (e *Engine) ownScalars() map[string]ownScalar {
+	ledgerOf := func(args []driver.Value) *ledger { return e.registry.get(args[0].(int64)).(*ledger) }
+	return map[string]ownScalar{
+		overflowFunction: {[]duckdb.Type{varchar, double}, double, func(args []driver.Value) (any, error) { return nil, overflow(args[0].(string)) }},
+		applyFunction: {[]duckdb.Type{bigint, bigint, bigint, double, bigint, double}, bigint, func(args []driver.Value) (any, error) {
+			l := ledgerOf(args)
+			a, b := l.figure(args[2].(int64), args[3].(float64)), l.figure(args[4].(int64), args[5].(float64))
+			return l.apply(stats.Operation(args[1].(int64)), a, b), nil
+		}},
+		boundFunction: {[]duckdb.Type{bigint, bigint, double, bigint}, double, func(args []driver.Value) (any, error) {
+			f := ledgerOf(args).figure(args[1].(int64), args[2].(float64))
+			switch {
+			case !f.Known():
+				return nil, nil
+			case args[3].(int64) < 0:
+				return f.Low, nil
+			}
+			return f.High, nil
+		}},
+	}
 }

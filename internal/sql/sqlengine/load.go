@@ -16,11 +16,20 @@ import (
 
 // AddTable reads a source into a table. It returns notes on the columns whose type is in doubt.
 func (e *Engine) AddTable(ctx context.Context, name string, source rows.Source) (report *rows.Report, notes []string, err error) {
+	err = e.addInput(ctx, name, func(in *input) error {
+		report, notes, err = e.loadTable(ctx, in, source)
+		return err
+	})
+	return report, notes, err
+}
+
+func (e *Engine) loadTable(ctx context.Context, in *input, source rows.Source) (report *rows.Report, notes []string, err error) {
+	name := in.name
 	types, err := e.typesOf(ctx, source)
 	if err != nil {
 		return nil, nil, err
 	}
-	if report, err = e.load(ctx, "main", name, source, types); err != nil {
+	if report, err = e.load(ctx, in.schema, name, source, types, false); err != nil {
 		return nil, nil, err
 	}
 	var columns []string
@@ -36,7 +45,7 @@ func (e *Engine) AddTable(ctx context.Context, name string, source rows.Source) 
 			notes = append(notes, fmt.Sprintf("%s.%s is read as a %s, in which %s; -type decides", name, names[column], kind.Type, kind.Merges))
 		}
 	}
-	return report, notes, e.publish(ctx, name, columns)
+	return report, notes, e.publish(ctx, in, name, columns)
 }
 
 // typesOf gives a type to the columns that the statements can see, or else to the first.
@@ -48,14 +57,8 @@ func (e *Engine) typesOf(ctx context.Context, source rows.Source) ([]table.Colum
 	return types, err
 }
 
-// publish gives a table its twin. The rewriting narrows that to the columns that a query selects.
-func (e *Engine) publish(ctx context.Context, name string, columns []string) error {
-	e.columns[strings.ToLower(name)] = columns
-	return e.exec(ctx, "CREATE VIEW %s AS SELECT *, count(*) AS %s FROM %s GROUP BY ALL", sqltext.Name(name+groupedSuffix), countColumn, sqltext.Name(name))
-}
-
 // load makes a table of the columns that have a type, with the rows in their order.
-func (e *Engine) load(ctx context.Context, schema, name string, source rows.Source, types []table.ColumnType) (*rows.Report, error) {
+func (e *Engine) load(ctx context.Context, schema, name string, source rows.Source, types []table.ColumnType, isSample bool) (*rows.Report, error) {
 	query := rows.Query{Types: slices.Clone(types)}
 	names := distinctNames(source.Schema().Names())
 	var definitions []string
@@ -67,9 +70,9 @@ func (e *Engine) load(ctx context.Context, schema, name string, source rows.Sour
 		query.Typed = append(query.Typed, column)
 		query.Types[column].Type = loadable(kind.Type)
 		definitions = append(definitions, sqltext.Name(names[column])+" "+sqlType(&query.Types[column].Type))
-		doubtful = append(doubtful, doubtsOf(names[column], kind, schema != "main"))
+		doubtful = append(doubtful, doubtsOf(names[column], kind, isSample))
 	}
-	e.setDoubts(schema, name, doubtful)
+	e.doubts.set(schema, name, doubtful)
 	qualified := schema + "." + sqltext.Name(name)
 	if err := e.exec(ctx, "CREATE TABLE %s (%s)", qualified, strings.Join(definitions, ", ")); err != nil {
 		return nil, err

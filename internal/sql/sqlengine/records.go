@@ -3,6 +3,7 @@
 package sqlengine
 
 import (
+	"context"
 	"errors"
 	"io"
 	"slices"
@@ -42,6 +43,27 @@ func (r *Result) WriteArrow(w io.Writer) error {
 			return err
 		}
 	}
+}
+
+// numbers returns the columns of a query that needs no rewriting, with NaN for NULL.
+func (e *Engine) numbers(ctx context.Context, query, timeZone string) ([][]float64, error) {
+	result, err := e.openResult("SELECT coalesce(COLUMNS(*)::DOUBLE, 'NaN'::DOUBLE) FROM ("+query+")", Mode{TimeZone: timeZone})
+	if err != nil {
+		return nil, err
+	}
+	defer result.Close()
+	columns := make([][]float64, len(result.Columns))
+	for err = result.compute(ctx); err == nil; {
+		if err = result.nextRecord(); err == nil {
+			for i, values := range result.record.Columns() {
+				columns[i] = append(columns[i], values.(*array.Float64).Float64Values()...)
+			}
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return columns, nil
 }
 
 // markedSchema gives UUID and JSON columns their types, which DuckDB exports as plain text.

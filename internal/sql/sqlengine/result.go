@@ -28,6 +28,7 @@ import (
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
 	"example.com/strata/internal/base/value"
+	"example.com/strata/internal/sql/sqltext"
 )
 
 // A Column is one of a result's.
@@ -65,6 +66,13 @@ func (e *Engine) openResult(query string, mode Mode) (*Result, error) {
 		return nil, err
 	}
 	r := &Result{connection: connection, query: query}
+	if mode.TimeZone != "" {
+		if err := r.run(context.Background(), "SET SESSION TimeZone = "+sqltext.Literal(mode.TimeZone)); err != nil {
+			r.Close()
+			return nil, err
+		}
+		mapping.DestroyResult(&r.computed)
+	}
 	var items []string
 	anyCast := false
 	err = withPrepared(connection, query, func(prepared mapping.PreparedStatement) {
@@ -87,12 +95,26 @@ func (e *Engine) openResult(query string, mode Mode) (*Result, error) {
 	return r, nil
 }
 
-func (r *Result) compute(ctx context.Context) (err error) {
+// Names returns those of the columns.
+func (r *Result) Names() (names []string) {
+	for _, column := range r.Columns {
+		names = append(names, column.Name)
+	}
+	return names
+}
+
+func (r *Result) run(ctx context.Context, statement string) error {
 	stop := interruptWhenDone(ctx, r.connection)
-	state := mapping.Query(r.connection, r.query, &r.computed)
-	stop()
-	if state == mapping.StateError {
+	defer stop()
+	if mapping.Query(r.connection, statement, &r.computed) == mapping.StateError {
 		return errors.New(mapping.ResultError(&r.computed))
+	}
+	return nil
+}
+
+func (r *Result) compute(ctx context.Context) (err error) {
+	if err := r.run(ctx, r.query); err != nil {
+		return err
 	}
 	var options unsafe.Pointer
 	C.duckdb_connection_get_arrow_options(r.connection.Ptr, &options)

@@ -5,7 +5,6 @@ package sqlengine
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"example.com/strata/internal/sql/sqltext"
@@ -14,45 +13,94 @@ import (
 // A rewriter changes one statement's tree. After its first error it does nothing more.
 type rewriter struct {
 	*Engine
-	ctx  context.Context
-	mode Mode
-	text string
-	root node
-	// asked has the numbers of its questions to samples.
-	asked []int64
+	ctx    context.Context
+	mode   Mode
+	inputs inputs
+	// usesSamples and wantsBounds spare other statements the work. isDescribing says that this one will not run.
+	usesSamples, wantsBounds, isDescribing bool
+	// weighsWhole says that a sample of all rows needs its weights too, to stand beside others.
+	weighsWhole bool
+	aggregates  map[string]bool
 	// local has the names of the statement's WITH clauses, which hide tables.
-	local   []string
-	changed bool
-	err     error
+	local     []string
+	openViews []*view
+	carriers  int
+
+	ledger     *ledger
+	ledgerNode node
+	registered []int64
+	changed    bool
+	err        error
 }
 
-// rewrite returns a query as DuckDB is to run it, and the numbers of its questions for [Engine.finish].
-func (e *Engine) rewrite(ctx context.Context, query string, mode Mode) (string, []int64, error) {
-	statement, err := e.parse(ctx, query)
-	if err != nil {
-		return "", nil, err
+// newRewriter returns one that must be finished, once its statement has run.
+func (e *Engine) newRewriter(ctx context.Context, mode Mode) *rewriter {
+	return &rewriter{Engine: e, ctx: ctx, mode: mode, inputs: e.borrow(mode.Snapshot), ledger: &ledger{}}
+}
+
+// finish frees what the statement needed, and passes on its notes.
+func (r *rewriter) finish() {
+	r.registry.remove(r.registered)
+	r.giveBack(r.inputs...)
+	for _, note := range r.ledger.notes {
+		if r.mode.Note != nil && !r.isDescribing && r.err == nil {
+			r.mode.Note(note)
+		}
 	}
-	r := &rewriter{Engine: e, ctx: ctx, mode: mode, text: query, root: child(statement, "node")}
+}
+
+func (r *rewriter) note(text string) { r.ledger.note(text) }
+
+// prepare parses a query, and makes the changes that have nothing to do with samples.
+func (r *rewriter) prepare(query string) (statement node) {
+	if statement, r.err = r.parse(r.ctx, query); r.err != nil {
+		return nil
+	}
 	r.pass(statement, r.expandWithin)
 	r.pass(statement, r.normalise)
-	if e.options.Serving {
+	if r.options.Serving {
 		r.pass(statement, r.guard)
+		r.pass(statement, r.nameAsPostgres)
+		r.actAsPostgres(statement)
 	}
 	r.pass(statement, r.groupTwins)
-	r.pass(statement, r.estimate)
-	r.pass(statement, r.refuseLeftovers)
-	if e.options.Serving {
-		r.actAsPostgres(statement, query)
+	r.usesSamples = r.mentionsSample(statement, func(*sample) bool { return true })
+	if r.usesSamples && r.err == nil {
+		r.aggregates, r.err = r.Engine.aggregates()
+	}
+	return statement
+}
+
+// rewrite returns a query as DuckDB is to run it.
+func (r *rewriter) rewrite(query string) (string, error) {
+	statement := r.prepare(query)
+	if r.err != nil {
+		return "", r.err
+	}
+	asksForBounds := func(n node) bool { return boundCalls[functionName(n)] != 0 }
+	r.wantsBounds = r.mode.Intervals || has(statement, asksForBounds)
+	for _, v := range r.views {
+		r.wantsBounds = r.wantsBounds || has(v.query, asksForBounds)
+	}
+	root := child(statement, "node")
+	result := r.query(root, nil)
+	if result.isWeighted() {
+		r.fail("a query on the sample %s needs SUM, COUNT, AVG or another aggregate; its rows are in %[1]s%s", result.branches[0].sample.name, rowsSuffix)
+	}
+	if r.mode.Intervals && r.err == nil {
+		r.addBounds(root, result)
 	}
 	if r.err == nil && r.changed {
-		query, r.err = e.format(ctx, statement)
+		query, r.err = r.format(r.ctx, statement)
 	}
-	if r.err != nil {
-		e.questions.remove(r.asked)
-		return "", nil, r.err
-	}
-	return query, r.asked, nil
+	return query, r.err
 }
+
+func (r *rewriter) isAggregate(n node) bool {
+	return r.aggregates[functionName(n)] && !strings.HasPrefix(functionName(n), ownPrefix)
+}
+
+func (r *rewriter) hasAggregate(root any) bool { return hasOwn(root, r.isAggregate) }
 
 func (r *rewriter) pass(statement node, visit func(node)) {
 	walk(statement, func(n node) bool {
@@ -69,29 +117,6 @@ func (r *rewriter) fail(format string, args ...any) {
 	}
 }
 
-// template returns the tree of a query, with its columns __0, __1... replaced by holes.
-func (r *rewriter) template(query string, holes ...node) node {
-	statement, err := r.parse(r.ctx, query)
-	if err != nil {
-		r.fail("%w", err)
-		return node{"select_list": []any{node{}}, "from_table": node{}}
-	}
-	walk(statement, func(n node) bool {
-		number, isHole := strings.CutPrefix(columnName(n), "__")
-		if i, err := strconv.Atoi(number); isHole && err == nil && i < len(holes) {
-			replace(n, holes[i])
-			return false
-		}
-		return true
-	})
-	r.changed = true
-	return child(statement, "node")
-}
-
-func (r *rewriter) expression(text string, holes ...node) node {
-	return list(r.template("SELECT "+text, holes...), "select_list")[0].(node)
-}
-
 // normalise notes the names of WITH clauses, and brings names and calls into one form.
 func (r *rewriter) normalise(n node) {
 	for _, entry := range list(child(n, "cte_map"), "map") {
@@ -100,6 +125,9 @@ func (r *rewriter) normalise(n node) {
 	r.dropPrefix(n)
 	// DuckDB's C interface gives sorted aggregates one state where it promises one for each row.
 	name := functionName(n)
+	if strings.HasPrefix(strings.ToLower(text(n, "function_name")), ownPrefix) {
+		r.fail("the function %s is not for queries to call", text(n, "function_name"))
+	}
 	isSketch := strings.Contains(name, "_sketch_") || strings.HasPrefix(name, "bloom_filter_")
 	if order := child(n, "order_bys"); isSketch && len(list(order, "orders")) > 0 {
 		order["orders"] = []any{}
@@ -109,6 +137,9 @@ func (r *rewriter) normalise(n node) {
 
 // dropPrefix drops what BigQuery and PostgreSQL put before our names.
 func (r *rewriter) dropPrefix(n node) {
+	if names := list(n, "column_names"); len(names) > 2 && containsFold([]string{"pg_catalog", "information_schema", "public"}, names[0].(string)) {
+		n["column_names"], r.changed = names[1:], true
+	}
 	qualified := child(n, "qualified_name")
 	path := list(qualified, "path")
 	if len(path) < 2 {

@@ -141,7 +141,8 @@ func (e *Engine) aggregateFunctions() map[string][]*aggregate {
 		"tuple_sketch_int64": {of(sketch.KindTuple, func(s sketch.Sketch, args []vector, row int) error {
 			return s.(*sketch.Tuple).Add(sketch.Item{Int: *at[int64](args[0], row)}, *at[int64](args[1], row))
 		}, bigint, bigint, bigint)},
-		estimateFunction: {{[]mapping.Type{bigint, bigint, double}, double, func() accumulator { return &estimator{engine: e} }, e.options.MemoryBytes}},
+		estimateFunction: {{[]mapping.Type{bigint, bigint, double}, double, func() accumulator { return &estimator{registry: &e.registry} }, e.options.MemoryBytes}},
+		totalFunction:    {{[]mapping.Type{bigint, bigint}, double, func() accumulator { return &totaller{registry: &e.registry} }, e.options.MemoryBytes}},
 	}
 	for prefix, kind := range map[string]sketch.Kind{"theta_sketch": sketch.KindTheta, "hll_sketch": sketch.KindHLL, "bloom_filter": sketch.KindBloom} {
 		with := func(feed feed, id mapping.Type) *aggregate {
@@ -164,6 +165,9 @@ func (e *Engine) registerFunctions(ctx context.Context) error {
 	defer func() { _ = conn.Close() }()
 	for name, forms := range scalarFunctions() {
 		err = cmp.Or(err, duckdb.RegisterScalarUDFSet(conn, name, forms...))
+	}
+	for name, function := range e.ownScalars() {
+		err = cmp.Or(err, duckdb.RegisterScalarUDF(conn, name, function))
 	}
 	return cmp.Or(err, e.withConnection(func(connection mapping.Connection) (err error) {
 		for name, forms := range e.aggregateFunctions() {

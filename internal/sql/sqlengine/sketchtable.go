@@ -17,6 +17,11 @@ import (
 
 // AddSketches makes a table of saved sketches: the keys, count, and a BLOB for each sketch.
 func (e *Engine) AddSketches(ctx context.Context, name string, table *sketch.Table) error {
+	return e.addInput(ctx, name, func(in *input) error { return e.loadSketches(ctx, in, table) })
+}
+
+func (e *Engine) loadSketches(ctx context.Context, in *input, table *sketch.Table) error {
+	name := in.name
 	columns := append(slices.Clone(table.Keys), "count")
 	types := append(slices.Repeat([]string{"VARCHAR"}, len(table.Keys)), "BIGINT")
 	for _, column := range table.Columns {
@@ -28,7 +33,7 @@ func (e *Engine) AddSketches(ctx context.Context, name string, table *sketch.Tab
 	for i, column := range columns {
 		definitions = append(definitions, sqltext.Name(column)+" "+types[i])
 	}
-	if err := e.exec(ctx, "CREATE TABLE %s (%s)", sqltext.Name(name), strings.Join(definitions, ", ")); err != nil {
+	if err := e.exec(ctx, "CREATE TABLE %s (%s)", in.qualified(name), strings.Join(definitions, ", ")); err != nil {
 		return err
 	}
 	conn, err := e.connector.Connect(ctx)
@@ -36,14 +41,14 @@ func (e *Engine) AddSketches(ctx context.Context, name string, table *sketch.Tab
 		return err
 	}
 	defer func() { _ = conn.Close() }()
-	writer, err := duckdb.NewAppenderFromConn(conn, "", name)
+	writer, err := duckdb.NewAppenderFromConn(conn, in.schema, name)
 	if err != nil {
 		return err
 	}
 	if err := cmp.Or(appendGroups(writer, table), writer.Close()); err != nil {
 		return err
 	}
-	return e.publish(ctx, name, columns)
+	return e.publish(ctx, in, name, columns)
 }
 
 func appendGroups(writer *duckdb.Appender, table *sketch.Table) error {

@@ -20,7 +20,11 @@ type Mode struct {
 	NoEstimates bool
 	// Arrow says that the result is to be read as records, and not as text.
 	Arrow bool
-	// Note, if set, is told why bounds are NULL, once the result is computed.
+	// Snapshot, if set, has the inputs to read in place of the newest.
+	Snapshot *Snapshot
+	// TimeZone is the one in which days begin and times are written. It is UTC if empty.
+	TimeZone string
+	// Note, if set, is told why bounds are missing or an input is old, once the result is computed.
 	Note func(text string)
 }
 
@@ -48,7 +52,9 @@ func (e *Engine) Check(ctx context.Context, statement string) error {
 	if c, ok := parseCreation(statement); ok {
 		statement = c.query
 	}
-	if _, _, err := e.rewrite(ctx, statement, Mode{}); err != nil {
+	r := e.newRewriter(ctx, Mode{})
+	defer r.finish()
+	if _, err := r.rewrite(statement); err != nil {
 		return err
 	}
 	tree, err := e.parse(ctx, statement)
@@ -62,11 +68,12 @@ func (e *Engine) Run(ctx context.Context, statement string, mode Mode) (*Result,
 	if c, ok := parseCreation(statement); ok && !e.options.Serving {
 		return nil, e.create(ctx, c, mode)
 	}
-	query, asked, err := e.rewrite(ctx, statement, mode)
+	r := e.newRewriter(ctx, mode)
+	defer r.finish()
+	query, err := r.rewrite(statement)
 	if err != nil {
 		return nil, err
 	}
-	defer e.finish(asked, mode)
 	result, err := e.openResult(query, mode)
 	if err != nil {
 		return nil, e.explain(ctx, statement, err)
@@ -83,14 +90,17 @@ func (e *Engine) Run(ctx context.Context, statement string, mode Mode) (*Result,
 }
 
 func (e *Engine) create(ctx context.Context, c creation, mode Mode) error {
-	query, asked, err := e.rewrite(ctx, c.query, mode)
+	if strings.EqualFold(c.kind, "VIEW") {
+		if isOurs, err := e.createView(ctx, c, mode); isOurs || err != nil {
+			return err
+		}
+	}
+	r := e.newRewriter(ctx, mode)
+	defer r.finish()
+	query, err := r.rewrite(c.query)
 	if err != nil {
 		return err
 	}
-	if strings.EqualFold(c.kind, "VIEW") {
-		e.viewQuestions, asked = append(e.viewQuestions, asked...), nil
-	}
-	defer e.finish(asked, mode)
 	doubtful, err := e.checkDoubts(ctx, query)
 	if err != nil {
 		return err
@@ -98,17 +108,24 @@ func (e *Engine) create(ctx context.Context, c creation, mode Mode) error {
 	if err := e.exec(ctx, "CREATE %s%s %s AS %s", c.orReplace, c.kind, c.name, query); err != nil {
 		return e.explain(ctx, c.query, err)
 	}
-	e.setDoubts("main", strings.Trim(c.name, `"`), doubtful)
+	name := strings.Trim(c.name, `"`)
+	e.doubts.set(mainSchema, name, doubtful)
+	delete(e.views, strings.ToLower(name))
+	if in, _ := r.inputs.withTable(name); in != nil {
+		clear(in.tables) // It may have other columns now.
+	}
 	return nil
 }
 
 // Describe returns a query's result without rows.
 func (e *Engine) Describe(ctx context.Context, statement string, mode Mode) (*Result, error) {
-	query, asked, err := e.rewrite(ctx, statement, mode)
+	r := e.newRewriter(ctx, mode)
+	defer r.finish()
+	r.isDescribing = true
+	query, err := r.rewrite(statement)
 	if err != nil {
 		return nil, err
 	}
-	defer e.finish(asked, mode)
 	result, err := e.openResult(query, mode)
 	if err != nil {
 		return nil, e.explain(ctx, statement, err)
@@ -116,18 +133,36 @@ func (e *Engine) Describe(ctx context.Context, statement string, mode Mode) (*Re
 	return result, nil
 }
 
-// ParameterTypes returns the type that each of a query's parameters $1, $2... takes from its
-// surroundings, or DuckDB's invalid type.
-func (e *Engine) ParameterTypes(ctx context.Context, statement string) (types []duckdb.Type, err error) {
-	query, asked, err := e.rewrite(ctx, statement, Mode{})
+// A Parameter has a type, which may be DuckDB's invalid one, or is a list of that.
+type Parameter struct {
+	Type   duckdb.Type
+	IsList bool
+}
+
+func parameterOf(prepared mapping.PreparedStatement, number mapping.IdxT) Parameter {
+	if kind := mapping.ParamType(prepared, number); kind != duckdb.TYPE_LIST {
+		return Parameter{Type: kind}
+	}
+	list := mapping.ParamLogicalType(prepared, number)
+	defer mapping.DestroyLogicalType(&list)
+	item := mapping.ListTypeChildType(list)
+	defer mapping.DestroyLogicalType(&item)
+	return Parameter{mapping.GetTypeId(item), true}
+}
+
+// ParameterTypes returns the type that each of a query's parameters $1, $2... takes from its surroundings.
+func (e *Engine) ParameterTypes(ctx context.Context, statement string) (types []Parameter, err error) {
+	r := e.newRewriter(ctx, Mode{})
+	defer r.finish()
+	r.isDescribing = true
+	query, err := r.rewrite(statement)
 	if err != nil {
 		return nil, err
 	}
-	defer e.finish(asked, Mode{})
 	err = e.withConnection(func(connection mapping.Connection) error {
 		return withPrepared(connection, query, func(prepared mapping.PreparedStatement) {
 			for n := range mapping.NParams(prepared) {
-				types = append(types, mapping.ParamType(prepared, n+1))
+				types = append(types, parameterOf(prepared, n+1))
 			}
 		})
 	})
@@ -153,5 +188,8 @@ func explain(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	message, _, _ := strings.Cut(err.Error(), "\n\nLINE ")
+	if strings.Contains(message, "bad_alloc") || strings.HasPrefix(message, "Out of Memory") {
+		message = "the query needs more memory than -max-memory allows"
+	}
 	return errors.New(strings.Join(strings.Fields(message), " "))
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 )
@@ -68,7 +67,16 @@ func walk(root any, visit func(node) bool) {
 		}
 	case node:
 		if value != nil && visit(value) {
-			for _, key := range slices.Sorted(maps.Keys(value)) {
+			// Most members are plain values, and are not worth sorting.
+			keys := make([]string, 0, 8)
+			for key, member := range value {
+				switch member.(type) {
+				case node, []any:
+					keys = append(keys, key)
+				}
+			}
+			slices.Sort(keys)
+			for _, key := range keys {
 				walk(value[key], visit)
 			}
 		}
@@ -81,6 +89,39 @@ func has(root any, test func(node) bool) (found bool) {
 		return !found
 	})
 	return found
+}
+
+// walkOwn is walk for the expressions of one query, without those of its subqueries.
+func walkOwn(root any, visit func(node) bool) {
+	walk(root, func(n node) bool { return !strings.HasSuffix(text(n, "type"), "_NODE") && visit(n) })
+}
+
+func hasOwn(root any, test func(node) bool) (found bool) {
+	walkOwn(root, func(n node) bool {
+		found = found || test(n)
+		return !found
+	})
+	return found
+}
+
+func partsOf(n node) (parts []any) {
+	for _, key := range slices.Sorted(maps.Keys(n)) {
+		parts = append(parts, n[key])
+	}
+	return parts
+}
+
+func asList(nodes []node) []any {
+	items := make([]any, len(nodes))
+	for i, n := range nodes {
+		items[i] = n
+	}
+	return items
+}
+
+func cloneNode(n node) node {
+	copied, _ := clone(n).(node)
+	return copied
 }
 
 func clone(root any) any {
@@ -117,7 +158,7 @@ func replace(n, with node) {
 // parse returns the tree of one SELECT.
 func (e *Engine) parse(ctx context.Context, query string) (node, error) {
 	var serialized string
-	if err := e.db.QueryRowContext(ctx, "SELECT json_serialize_sql(?::VARCHAR)::VARCHAR", query).Scan(&serialized); err != nil {
+	if err := e.parser.QueryRowContext(ctx, query).Scan(&serialized); err != nil {
 		return nil, explain(ctx, err)
 	}
 	var parsed struct {
@@ -156,12 +197,7 @@ func changesData(n node) bool {
 func (e *Engine) format(ctx context.Context, statement node) (query string, err error) {
 	serialized, err := json.Marshal(node{"error": false, "statements": []any{statement}})
 	if err == nil {
-		err = e.db.QueryRowContext(ctx, "SELECT json_deserialize_sql(?::VARCHAR::JSON)", string(serialized)).Scan(&query)
+		err = e.formatter.QueryRowContext(ctx, string(serialized)).Scan(&query)
 	}
 	return query, err
-}
-
-// isSameNode tells a node from an equal one elsewhere in the tree.
-func isSameNode(a, b node) bool {
-	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
 }

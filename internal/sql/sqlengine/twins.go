@@ -24,7 +24,8 @@ func (r *rewriter) groupTwins(n node) {
 	walk(from, func(table node) bool {
 		name := r.tableName(table)
 		base, isTwin := strings.CutSuffix(strings.ToLower(name), groupedSuffix)
-		if !isTwin || r.columns[base] == nil || len(list(table, "column_name_alias")) > 0 {
+		_, columns := r.inputs.withTable(base)
+		if !isTwin || columns == nil || len(list(table, "column_name_alias")) > 0 {
 			return text(table, "type") == "JOIN"
 		}
 		uses := func(root any, column string) bool {
@@ -37,7 +38,7 @@ func (r *rewriter) groupTwins(n node) {
 			n["where_clause"] = nil
 		}
 		var selected []string
-		for _, column := range r.columns[base] {
+		for _, column := range columns {
 			if uses(n, column) || len(list(from, "using_columns")) > 0 || text(from, "ref_type") == "NATURAL" {
 				selected = append(selected, sqltext.Name(column))
 			}
