@@ -55,8 +55,8 @@ func TestALateValueGivesTheResultsOfItsTypeFromTheFirstRowOn(t *testing.T) {
 		{"7", "99999999999999999999", "x + 1", "8", "100000000000000000000", "decimal(38,0)"},
 		{"9007199254740993", "NA", "x - 1", "9007199254740992", "", "integer"},
 		{"4611686018427387904", "0.5", "x * 4 > 1", "true", "true", "boolean"},
-		{"9", "A7", "x > '10'", "true", "true", "boolean"},
-		{"10", "007", "x > '9'", "false", "false", "boolean"},
+		{"9", "A7", "x::VARCHAR > '10'", "true", "true", "boolean"},
+		{"100", "007", "x > '9'", "false", "false", "boolean"},
 		{"9", "A7", "x = 'A7'", "false", "true", "boolean"},
 		{"1.50", "x", "x || '!'", "1.50!", "x!", "text"},
 		{"", "2.5", "coalesce(x, 0) * 2", "0", "5", "float"},
@@ -84,6 +84,22 @@ func TestALateValueThatFitsNoMeaningIsRefused(t *testing.T) {
 	for late, want := range map[string]string{"abc": `"abc" (`, "1,5": "mixes decimal marks"} {
 		_, _, err := foldRows(t, openText(t, "in.csv", lateValue("2.5", late), deriving("id = 1", "x * 2")), rows.Query{})
 		testkit.Fails(t, err, "x * 2", want, "line 5002")
+	}
+}
+
+func TestTextThatLooksLikeDatesOrNumbersIsNotComparedByItsLetters(t *testing.T) {
+	for _, c := range []struct{ early, late, filter, want string }{
+		{"15/03/2011", "01/04/2011", "x >= '2011-03-01'", "strptime"},
+		{"5 Mar 2011", "6 Mar 2011", "x IN ('2011-03-05')", "strptime"},
+		{"Mar 5, 2011", "Apr 6, 2011", "x < x", "strptime"},
+		{"2011-03-05", "unknown", "x BETWEEN '2011-03-01' AND '2011-12-31'", "TRY_CAST"},
+		{"9", "A7", "x > '10'", `"A7" (`},
+	} {
+		text := lateValue(c.early, c.late)
+		_, _, err := foldRows(t, openText(t, "in.csv", text, deriving(c.filter, "id")), rows.Query{})
+		testkit.Fails(t, err, "would compare letters", c.want)
+		_, _, err = foldRows(t, openText(t, "in.csv", text, deriving(strings.ReplaceAll(c.filter, "x", "x::TEXT"), "id")), rows.Query{})
+		testkit.Check(t, err)
 	}
 }
 

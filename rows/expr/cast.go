@@ -37,6 +37,9 @@ func castByName(t *term, operand *node) *node {
 	if n.literal != nil {
 		return asColumn(n)
 	}
+	if n.doubt != nil {
+		return textNode(t.place, n.appendSQL, n)
+	}
 	if named.Kind == value.Integer && named.Bits < 64 {
 		wide, limit := n, int64(1)<<(named.Bits-1)
 		n = partial(t.place, value.Int64Type, "it is too large for "+t.value, func(n *node, row int) bool {

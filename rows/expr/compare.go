@@ -25,7 +25,18 @@ func init() {
 	functions["greatest"] = extreme(">")
 }
 
-const cannotCompare = "there is no comparing of"
+// asComparable gives nodes one type. Text that seems to be numbers or dates does not have their order,
+// and does not equal a date, so it takes a cast to say that its letters are meant.
+func asComparable(at place, needsOrder bool, args []*node) []*node {
+	args = unify(at, "there is no comparing of", args...)
+	isDate := func(n *node) bool { return n.literal != nil && fitsExactly(*n.literal, instantType) }
+	for _, arg := range args {
+		if arg.doubt != nil && (needsOrder || slices.ContainsFunc(args, isDate)) {
+			at.refuse("this would compare letters, which takes a cast to VARCHAR if it is meant: %w", arg.doubt)
+		}
+	}
+	return args
+}
 
 // orderFloats puts NaN above all numbers, and makes it equal to itself.
 func orderFloats(x, y float64) int {
@@ -49,8 +60,9 @@ func (v *Vector) order(row int, other *Vector, otherRow int) int {
 }
 
 func compare(at place, op string, args []*node) *node {
-	args = unify(at, cannotCompare, args...)
-	a, b, results := args[0], args[1], outcomes[op]
+	results := outcomes[op]
+	args = asComparable(at, results[0] != results[2], args)
+	a, b := args[0], args[1]
 	n := newNode(at, booleanType, a, b)
 	n.op = op
 	n.run = func() {
@@ -79,7 +91,7 @@ func compare(at place, op string, args []*node) *node {
 }
 
 func between(at place, args []*node) *node {
-	args = unify(at, cannotCompare, args...)
+	args = asComparable(at, true, args)
 	return connect(at, "and", compare(at, ">=", args[:2]), compare(at, "<=", []*node{args[0], args[2]}))
 }
 
@@ -87,7 +99,7 @@ func between(at place, args []*node) *node {
 const mostComparedItems = 3
 
 func among(at place, args []*node) *node {
-	args = unify(at, cannotCompare, args...)
+	args = asComparable(at, false, args)
 	x, items := args[0], args[1:]
 	isListed := func(item *node) bool { return len(items) > mostComparedItems && item.isConstant && item.HasValue(0) }
 	var listed []*node
@@ -148,7 +160,7 @@ func distinct(at place, args []*node) *node {
 // extreme returns least or greatest, which pass over nulls.
 func extreme(op string) function {
 	return function{1, many, 0, func(at place, args []*node) *node {
-		args = unify(at, cannotCompare, args...)
+		args = asComparable(at, true, args)
 		best := args[0]
 		for _, next := range args[1:] {
 			isBetter := compare(at, op, []*node{next, best})

@@ -23,7 +23,7 @@ type node struct {
 	items []*node
 	// reason says why a row fails here.
 	reason string
-	// doubt says why a column that looks like numbers is text.
+	// doubt says why a column that looks like numbers or dates is text.
 	doubt error
 	// literal is the text in quotes that the node stands for, which takes the type of what it meets.
 	literal *string

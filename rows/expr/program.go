@@ -89,7 +89,7 @@ type Column struct {
 	// IsWritten says that its values are text as people wrote it, which is what LIKE and the text
 	// functions then get, whatever the type.
 	IsWritten bool
-	// Doubt, if set, is told to whoever uses the column as what it is not.
+	// Doubt, if set, is told to whoever uses the column, which is text, as what it only looks like.
 	Doubt error
 }
 
@@ -150,7 +150,7 @@ func (e *Expressions) Compile(describe func(name string) (Column, error)) (_ *Pr
 func (p *Program) addInput(at place, column Column, asWritten bool) *node {
 	n := &node{Vector: Vector{Type: workingType(column.Type)}, place: at, doubt: column.Doubt}
 	if asWritten {
-		n.Type = value.TextType
+		n.Type, n.doubt = value.TextType, nil
 	}
 	input := &Input{Index: column.Index, AsWritten: asWritten, Vector: &n.Vector}
 	n.run = func() { input.Load() }

@@ -1,9 +1,7 @@
 package table
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -134,6 +132,8 @@ func (s *Schema) compile(binding *Binding) (*expr.Program, error) {
 		switch {
 		case kind.Unclear:
 			column.Doubt = fault.New(fault.Decimal, "%s", kind.Stray)
+		case kind.Stray != "" && kind.Dates:
+			column.Doubt = fmt.Errorf("the column %q is text, since %s", name, kind.Stray)
 		case kind.Stray != "":
 			column.Doubt = fault.New(fault.Stray, "the column %q is text, since %s", name, kind.Stray)
 		}
@@ -210,41 +210,6 @@ func (s *Schema) Input() *Schema {
 func (s *Schema) EndsInDerived(columns []string) bool {
 	last := columns[max(len(columns)-len(s.Rules.Derive), 0):]
 	return !slices.ContainsFunc(s.Rules.Derive, func(d expr.Derivation) bool { return !slices.Contains(last, d.Name) })
-}
-
-// SameExpressions reports whether two schemas have one filter and the same derivations.
-func (s *Schema) SameExpressions(other *Schema) bool {
-	return s.Rules.Filter == other.Rules.Filter && slices.Equal(s.Rules.Derive, other.Rules.Derive)
-}
-
-// SameInputs reports whether the expressions of two schemas have read their columns as the same types.
-func (s *Schema) SameInputs(other *Schema) bool {
-	if s.Binding == nil || other.Binding == nil {
-		return s.Binding == other.Binding
-	}
-	return maps.EqualFunc(s.Binding.Inputs, other.Binding.Inputs, func(a, b ColumnType) bool { return a.Equal(b.Type) })
-}
-
-// ErrOtherExpressions says that rows are not filtered or derived as earlier ones were.
-var ErrOtherExpressions = errors.New("the filter or the derived columns differ from those of the earlier rows")
-
-// Repeat makes a source filter and derive as an earlier one did, and read its columns as the same
-// types. The source has the same expressions, or none.
-func Repeat(ctx context.Context, source Source, earlier *Schema, workers int) error {
-	schema := source.Schema()
-	if schema.Rules.HasExpressions() && !schema.SameExpressions(earlier) {
-		return ErrOtherExpressions
-	}
-	if !earlier.Rules.HasExpressions() || schema.Binding == earlier.Binding && schema.Binding != nil {
-		return nil
-	}
-	schema.Rules.Filter, schema.Rules.Derive = earlier.Rules.Filter, earlier.Rules.Derive
-	if schema.Binding == nil {
-		if _, err := findInputs(ctx, source, workers); err != nil {
-			return err
-		}
-	}
-	return schema.bind(cmp.Or(earlier.Binding, &Binding{}))
 }
 
 // A view is a source with another schema, and perhaps only its first splits.

@@ -3,7 +3,9 @@ package table
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	"example.com/strata/internal/base/fault"
@@ -21,6 +23,11 @@ var (
 	blankType   = ColumnType{Type: value.Type{Kind: value.Null}, Exact: true}
 	missingType = ColumnType{Type: value.Type{Kind: value.Null}}
 )
+
+// dateLike matches the start of most ways to write a date.
+var dateLike = regexp.MustCompile(`^\s*(\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.]\d\d|\d\d?[-. ]+\pL{3,9}[-., ]+\d\d|\pL{3,9}\.? \d\d?,? \d{4})`)
+
+const unreadDates = "it has dates such as %s, but not all its values are written as 2024-01-31 is; strptime or TRY_CAST can read them"
 
 // A finding is what a source's values show of some columns, by name.
 type finding struct {
@@ -48,6 +55,9 @@ func inferInputs(ctx context.Context, plain *view, names []string, workers int) 
 			kind = blankType
 		} else if kind.Kind == value.Text && profile.IsMissing() {
 			found.areMarkers = append(found.areMarkers, name)
+		}
+		if first := profile.FirstWord; kind.Kind == value.Text && first != nil && dateLike.MatchString(first.Text) {
+			kind = ColumnType{Type: value.TextType, Dates: true, Stray: fmt.Sprintf(unreadDates, fault.Excerpt(first.Text))}
 		}
 		found.types[name] = kind
 	}
@@ -158,6 +168,8 @@ func isConfirmed(source Source, outcomes []*Outcome) bool {
 		_, isGiven := schema.givenType(slices.Index(schema.Names(), name))
 		switch {
 		case guess.Kind == value.Null: // Any value has stopped the fold.
+		case guess.Kind == value.Text && (verdict.Stray != nil) != (guess.Stray != "" && !guess.Dates):
+			return false
 		case !verdict.Type.Equal(guess.Type) && !(isGiven && verdict.Type.IsNumber()):
 			return false
 		case verdict.Type.Kind == value.Float && (verdict.Irregular || isMarkOpen(source, verdict) || guess.Mark[0] != presumedMark(schema)):
@@ -188,17 +200,13 @@ func settleInputs(ctx context.Context, source Source, workers int) (hasChanged b
 // follow fits a finding to the types that earlier rows have settled, as in the next step of a
 // topic. A type changes only if no result for those rows would.
 func (f *finding) follow(schema *Schema) error {
-	program, err := schema.compile(schema.Binding)
-	if err != nil {
-		return err
-	}
 	f.areMarkers = slices.DeleteFunc(f.areMarkers, func(name string) bool { return schema.Binding.Inputs[name].Kind != value.Null })
 	for name, before := range schema.Binding.Inputs {
 		now := f.types[name]
 		widens := before.Kind == value.Integer && now.Kind == value.Float
 		switch {
 		case before.Kind == value.Null && now.Kind != value.Null:
-		case widens && program.TakesFloatsForIntegers():
+		case widens && schema.takesFloatsForIntegers():
 		case widens:
 			return fault.New(fault.Types, "the column %q had only whole numbers in the earlier rows, whose results its fractions would change", name)
 		default:

@@ -57,6 +57,8 @@ type ColumnType struct {
 	Stray string `json:"stray,omitempty"`
 	// Unclear says that Stray is about the decimal mark or the currency, and not about a word.
 	Unclear bool `json:"unclear,omitempty"`
+	// Dates says that Stray is about dates, and not numbers. Only a [Binding] notes that.
+	Dates bool `json:"dates,omitempty"`
 	// Merges names texts that the type would take for one value.
 	Merges string `json:"merges,omitempty"`
 	// Arrays says that the text seems to be JSON arrays.
