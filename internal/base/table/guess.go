@@ -170,7 +170,7 @@ func isConfirmed(source Source, outcomes []*Outcome) bool {
 		case guess.Kind == value.Null: // Any value has stopped the fold.
 		case guess.Kind == value.Text && (verdict.Stray != nil) != (guess.Stray != "" && !guess.Dates):
 			return false
-		case !verdict.Type.Equal(guess.Type) && !(isGiven && verdict.Type.IsNumber()):
+		case !verdict.Type.Equal(guess.Type) && (!isGiven || !verdict.Type.IsNumber()):
 			return false
 		case verdict.Type.Kind == value.Float && (verdict.Irregular || isMarkOpen(source, verdict) || guess.Mark[0] != presumedMark(schema)):
 			return false

@@ -30,14 +30,6 @@ func (c *inputColumn) take(values arrow.Array, indexes []int32, at int) bool {
 	return true
 }
 
-func hasZero(indexes []int32) bool {
-	var signs int32
-	for _, index := range indexes {
-		signs |= index - 1
-	}
-	return signs < 0
-}
-
 func (c *inputColumn) takeValues(values arrow.Array, indexes []int32, at int) bool {
 	switch typed := values.(type) {
 	case *array.Int64:

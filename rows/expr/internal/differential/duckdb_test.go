@@ -143,6 +143,9 @@ func compareAll(t *testing.T, db *sql.DB, path string, random *rand.Rand, skips 
 		case err != nil && strings.Contains(err.Error(), " fails for "):
 			seen["a constant fails"]++ // DuckDB finds that only in the rows that need it.
 			continue
+		case err != nil && strings.Contains(err.Error(), "would compare letters"):
+			seen["refused on purpose"]++
+			continue
 		case err != nil:
 			t.Errorf("seed %d: %v", *seed, err)
 			continue
@@ -168,7 +171,7 @@ func compareAll(t *testing.T, db *sql.DB, path string, random *rand.Rand, skips 
 		}
 	}
 	t.Logf("%d expressions, %d equal values; others: %v", *count, seen[""], seen)
-	excused := seen["failed in DuckDB alone"] + seen["failed beside a null"] + rowCount*(seen["refused by DuckDB"]+seen["a constant fails"])
+	excused := seen["failed in DuckDB alone"] + seen["failed beside a null"] + rowCount*(seen["refused by DuckDB"]+seen["refused on purpose"]+seen["a constant fails"])
 	if seen["failed"] == 0 || seen["null"] == 0 || excused > *count*rowCount/20 {
 		t.Errorf("too few failures, nulls or values were compared")
 	}
