@@ -154,7 +154,8 @@ func compareAll(t *testing.T, db *sql.DB, path string, random *rand.Rand, skips 
 			continue
 		}
 		tolerance := 0.0
-		if name == "curve" {
+		// Libraries differ in the last bits of these, and DuckDB's round moves a vast float by one.
+		if name == "curve" || strings.Contains(expression, "round(f,") {
 			tolerance = 1e-13
 		}
 		for row, want := range wants {
