@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
@@ -95,13 +96,13 @@ func (s *Set) Create(name string) (_ *File, err error) {
 	}
 	f := &File{name: store.Redact(name), path: name, version: store.AnyVersion}
 	existing, _ := os.Stat(name)
-	switch f.temporary = existing == nil || existing.Mode().IsRegular(); {
+	switch f.temporary = existing == nil || existing.Mode().IsRegular() && !isDescriptor(name); {
 	case store.IsURL(name):
 		err = s.createObject(f)
 	case f.temporary:
 		err = s.createTemporary(f, existing)
 	default:
-		f.handle, err = os.OpenFile(name, os.O_WRONLY, 0)
+		f.handle, err = os.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
 	}
 	if err != nil {
 		return nil, f.explain(err)
@@ -119,6 +120,12 @@ func (s *Set) Create(name string) (_ *File, err error) {
 	}
 	f.Writer = bufio.NewWriterSize(w, 64<<10)
 	return f, err
+}
+
+// isDescriptor reports that a name stands for a file that the process was given open, such as a log
+// that its output is appended to. That must not be replaced.
+func isDescriptor(name string) bool {
+	return name == "/dev/stdout" || name == "/dev/stderr" || strings.HasPrefix(name, "/dev/fd/") || strings.HasPrefix(name, "/proc/self/fd/")
 }
 
 func (s *Set) createTemporary(f *File, existing fs.FileInfo) (err error) {

@@ -3,6 +3,7 @@ package output_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -129,4 +130,18 @@ func TestTheExtensionAsksForCompression(t *testing.T) {
 			t.Errorf("%s: %d bytes, and %v", extension, len(got), err)
 		}
 	}
+}
+
+func TestAnOpenFileIsAppendedToAndNotReplaced(t *testing.T) {
+	log, err := os.OpenFile(testkit.File(t, "log", "earlier\n"), os.O_WRONLY|os.O_APPEND, 0)
+	testkit.Check(t, err)
+	defer log.Close()
+	name := fmt.Sprint("/dev/fd/", log.Fd())
+	if _, err := os.Stat(name); err != nil {
+		t.Skip("no /dev/fd")
+	}
+	var set output.Set
+	write(t, &set, name, "now\n")
+	testkit.Check(t, set.Commit(t.Context()))
+	testkit.Contains(t, testkit.Read(t, log.Name()), "earlier\nnow\n")
 }
