@@ -31,6 +31,8 @@ type State struct {
 	// steps has one holding for each [Input.Time], in order.
 	steps      []*holding
 	isResolved bool
+	// forgotten keeps the columns and the rules of reading once all steps have been dropped.
+	forgotten *rows.Schema
 }
 
 // A holding is what a state knows of some inputs. It never changes.
@@ -56,10 +58,10 @@ type Input struct {
 	Continues bool
 }
 
-// Schema describes the rows so far, and is nil if there are none.
+// Schema describes the rows so far, and is nil if there have never been any.
 func (s *State) Schema() *rows.Schema {
 	if len(s.steps) == 0 {
-		return nil
+		return s.forgotten
 	}
 	return &s.steps[len(s.steps)-1].sums.Schema
 }
@@ -140,7 +142,7 @@ func (s *State) CheckSpec(ctx context.Context, spec Spec) error {
 	if s.Schema() == nil {
 		return nil
 	}
-	schema := s.steps[len(s.steps)-1].sums.rowSchema()
+	schema := (&Statistics{Spec: s.Spec, Schema: *s.Schema()}).rowSchema()
 	spec, err := spec.resolve(ctx, messages.NewMemory(schema, 0, nil), 1)
 	if err == nil {
 		err = s.checkSame(&spec)
@@ -178,9 +180,6 @@ func (s *State) Merge(ctx context.Context, other *State) error {
 	if err := next.checkSame(&other.Spec); err != nil {
 		return err
 	}
-	if own := next.Schema(); own != nil && own.SameExpressions(other.Schema()) && !own.SameInputs(other.Schema()) {
-		return errors.New("the expressions have read a column as different types; give it one when the states are made")
-	}
 	for _, step := range other.steps {
 		if err := next.insert(ctx, step); err != nil {
 			return err
@@ -192,8 +191,11 @@ func (s *State) Merge(ctx context.Context, other *State) error {
 
 // Forget drops the inputs whose [Input.Time] is before a moment, and reports whether there were any.
 func (s *State) Forget(before time.Time) bool {
-	count := len(s.steps)
+	count, schema := len(s.steps), s.Schema()
 	s.steps = slices.DeleteFunc(s.steps, func(step *holding) bool { return step.time.Before(before) })
+	if s.forgotten = nil; len(s.steps) == 0 && schema != nil {
+		s.forgotten = new(*schema)
+	}
 	return len(s.steps) < count
 }
 

@@ -199,6 +199,25 @@ func TestTheSizeOfAStateFollowsItsBudget(t *testing.T) {
 	}
 }
 
+// The second input is one split, as a row group of Parquet is, so no plan comes between its rows.
+func TestASmallFirstInputDoesNotStarveTheNext(t *testing.T) {
+	path := testkit.File(t, "in.csv", sales(40_000))
+	for _, budget := range []Budget{{Rows: 1000}, {Share: 0.02}, {RowsEach: 100}, {TargetCV: 0.05}} {
+		var held [2]int64
+		for i, first := range []string{sales(0), sales(12)} {
+			s := &State{Spec: specOf("a", "x"), Budget: budget}
+			add(t, s, first)
+			_, err := s.Add(t.Context(), Input{Source: open(t, path, rows.Options{SplitBytes: 8 << 20})}, Run{})
+			testkit.Check(t, err)
+			_, held[i] = s.Rows()
+			if short := mustDraw(t, s, budget, 1).Short; short > 0 {
+				t.Errorf("%+v: %d strata are short", budget, short)
+			}
+		}
+		testkit.Near(t, fmt.Sprintf("the reserve of %+v", budget), float64(held[1]), float64(held[0]), 0.1)
+	}
+}
+
 func TestColumnsAndTypesMayChangeBetweenInputs(t *testing.T) {
 	s := &State{Spec: specOf("k", "x"), Budget: Budget{Rows: 10}}
 	add(t, s, "k,x,n,blank,word\n1.0,1,1,,5\n2.5,2,2,,6")
@@ -251,6 +270,22 @@ func TestForgettingLeavesTheStateOfTheLaterInputs(t *testing.T) {
 		if !reflect.DeepEqual(sample.Strata, want.Strata) || sample.Short > 0 || len(sample.Rows) != 60 {
 			t.Errorf("from day %d on: %d rows, %d strata short, or other statistics", first, len(sample.Rows), sample.Short)
 		}
+	}
+}
+
+func TestAStateThatHasForgottenAllRowsKeepsItsRules(t *testing.T) {
+	s := &State{Spec: specOf("k", "x"), Budget: Budget{Rows: 10}}
+	filtered := open(t, testkit.File(t, "in.csv", "k,x\na,1\na,7\n"), rows.Options{Rules: rows.Rules{Filter: "x > 5"}})
+	_, err := s.Add(t.Context(), Input{Source: filtered, Time: time.Unix(1, 0)}, Run{})
+	testkit.Check(t, err)
+	if !s.Forget(time.Unix(2, 0)) || s.Forget(time.Unix(3, 0)) {
+		t.Error("the rows were not forgotten once")
+	}
+	s = restored(t, s)
+	testkit.Fails(t, s.CheckSpec(t.Context(), specOf("x", "x")), "other keys")
+	add(t, s, "k,x\nb,2\nb,8")
+	if got := csvOf(t, mustDraw(t, s, s.Budget, 1)); got != "k,x,_stratum,_stratum_rows,_weight\nb,8,1,1,1\n" {
+		t.Errorf("the sample is\n%s", got)
 	}
 }
 

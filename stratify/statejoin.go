@@ -121,7 +121,7 @@ func (j *jointColumns) addConventions(own *Statistics) error {
 func (j *jointColumns) add(part *holding) error {
 	before, own := j.schema, &part.sums.Schema
 	columns, types, known := slices.Clone(before.Columns), slices.Clone(before.Types), before.Names()
-	order := matchNames(own.Names(), known)
+	order := matchNames(own.Names(), known, own.Format != table.JSONLines)
 	for column, name := range own.Names() {
 		if order[column] < 0 {
 			order[column] = len(columns)
@@ -140,18 +140,19 @@ func (j *jointColumns) add(part *holding) error {
 	}
 	j.schema = *own
 	j.schema.Columns, j.schema.Types, j.schema.Hint = columns, types, before.Hint.Merge(own.Hint)
+	j.schema.PathColumns = slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.PathColumns, own.PathColumns))))
 	j.schema.Unnamed = before.Unnamed && own.Unnamed
 	if len(before.Rules.Types) > 0 {
 		j.schema.Rules.Types = maps.Clone(before.Rules.Types)
 		maps.Copy(j.schema.Rules.Types, own.Rules.Types)
 	}
 	j.orders = append(j.orders, order)
-	return nil
+	return j.schema.JoinInputs(&before)
 }
 
 // matchNames returns the place of each name among the known ones, or -1. A name without an exact
-// match takes one in another case, if that is free.
-func matchNames(names, known []string) []int {
+// match takes one in another case, if that is allowed and free.
+func matchNames(names, known []string, ignoresCase bool) []int {
 	order, free := make([]int, len(names)), map[string]int{}
 	for at, name := range known {
 		free[name] = at
@@ -166,7 +167,7 @@ func matchNames(names, known []string) []int {
 	}
 	folded := map[string]int{}
 	for at, name := range known {
-		if _, isFree := free[name]; isFree {
+		if _, isFree := free[name]; isFree && ignoresCase {
 			folded[strings.ToLower(name)] = at
 		}
 	}
@@ -184,6 +185,8 @@ func (j *jointColumns) joinType(name string, own *rows.Schema, a, b table.Inferr
 	joined := table.JoinTypes(a, b)
 	isKey, isAggregate := slices.Contains(j.spec.Keys, name), slices.Contains(j.spec.aggregateNames(), name)
 	isGiven := hasGivenType(&j.schema, name) || hasGivenType(own, name)
+	isFromPath := !isAggregate && slices.Contains(j.schema.PathColumns, name) && slices.Contains(own.PathColumns, name)
+	_, isDerived := own.Derived[name]
 	wide, canWiden := value.Widen(a.Type, b.Type)
 	conflict := fmt.Errorf("its column %q is %s, but %s in the state", name, b.Type, a.Type)
 	switch {
@@ -199,6 +202,11 @@ func (j *jointColumns) joinType(name string, own *rows.Schema, a, b table.Inferr
 			joined.Mark = a.Mark
 		}
 	case !own.Declared && !isAggregate && !a.Exact && !b.Exact:
+	case isFromPath && (!canWiden || isKey && !hasOneText(a.Type, b.Type)):
+		// Each listing has inferred a type of its own, as for month=09 and month=10.
+		joined.ColumnType = table.ColumnType{Type: value.TextType}
+	case isDerived && !canWiden && (a.Kind == value.Text || b.Kind == value.Text):
+		// An expression of an empty column is text. Joining the inputs settles its type.
 	case !canWiden && !isKey:
 		return joined, &fault.Error{Err: conflict, Cure: fault.Types}
 	case !canWiden || isKey && own.Declared && !hasOneText(a.Type, b.Type):

@@ -17,6 +17,8 @@ const (
 	hedge = 0.25
 	// mostHedgedKeys bounds the subsets of keys that the congressional method goes through.
 	mostHedgedKeys = 4
+	// presumedSize stands for a size that only the rows can tell.
+	presumedSize = 1 << 16
 )
 
 // view returns a holding's sums as the spec asks for them, and where each of their strata went.
@@ -34,8 +36,8 @@ func (s *Spec) view(work task, sums *Statistics) (*Statistics, []int32, error) {
 
 // rules returns a rule for each of the strata, by which the reserve serves the budget.
 func (s *State) rules(ctx context.Context, sums *Statistics) (*reserve.Rules, error) {
-	size := cmp.Or(s.Budget.Rows, 1<<16)
-	rules := reserve.NewRules(s.Spec.Summed(), float64(size)*maxReserve)
+	size, each := cmp.Or(s.Budget.Rows, presumedSize), max(s.Budget.RowsEach, s.Budget.MinRows)
+	rules := reserve.NewRules(s.Spec.Summed(), reserve.Outlook{All: float64(size) * maxReserve, Each: float64(each) * maxReserve})
 	if len(sums.Strata) == 0 {
 		return rules, nil
 	}

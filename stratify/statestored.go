@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/strata/internal/base/infer"
+	"example.com/strata/rows"
 	"example.com/strata/stratify/internal/reserve"
 )
 
@@ -26,6 +27,7 @@ type storedState struct {
 	Budget     Budget          `json:"budget"`
 	Seed       uint64          `json:"seed,string"`
 	Steps      []storedStep    `json:"steps"`
+	Forgotten  *rows.Schema    `json:"forgotten,omitempty"`
 	Note       json.RawMessage `json:"note,omitempty"`
 }
 
@@ -37,7 +39,7 @@ type storedStep struct {
 
 // Save writes the state for [LoadState], with a note of the caller's, such as which inputs it has.
 func (s *State) Save(w io.Writer, note json.RawMessage) error {
-	head := storedState{Spec: s.Spec, IsResolved: s.isResolved, Budget: s.Budget, Seed: s.Seed, Note: note}
+	head := storedState{Spec: s.Spec, IsResolved: s.isResolved, Budget: s.Budget, Seed: s.Seed, Forgotten: s.forgotten, Note: note}
 	for _, step := range s.steps {
 		head.Steps = append(head.Steps, storedStep{step.time, step.forms, len(step.rows)})
 	}
@@ -119,7 +121,10 @@ func restoreState(data blocks) (*State, json.RawMessage, error) {
 	if err := json.Unmarshal(data.next(), &head); err != nil {
 		return nil, nil, err
 	}
-	s := &State{Spec: head.Spec, Budget: head.Budget, Seed: head.Seed, isResolved: head.IsResolved}
+	s := &State{Spec: head.Spec, Budget: head.Budget, Seed: head.Seed, isResolved: head.IsResolved, forgotten: head.Forgotten}
+	if s.forgotten != nil && len(s.forgotten.Types) != len(s.forgotten.Columns) {
+		return nil, nil, errUneven
+	}
 	if s.isResolved {
 		if err := s.Spec.validate(); err != nil {
 			return nil, nil, err

@@ -25,7 +25,8 @@ type Content struct {
 	Head   []byte
 	IsText bool
 
-	// stream is nil for a file that is read in place. It has given the bytes of piece so far.
+	// stream has given the bytes of piece so far, and is nil once it has ended. Both it and hash are
+	// nil for a file that is read in place.
 	stream  io.Reader
 	piece   []byte
 	hasMore bool
@@ -64,6 +65,9 @@ func (c *Content) examine(ctx context.Context, options table.Options) error {
 			return err
 		}
 		data, size, c.piece, c.hasMore = whole, whole.Size(), nil, false
+	}
+	if !c.hasMore {
+		c.closeStream() // Thousands of small files may wait to be read together.
 	}
 	c.decoded = &File{Name: c.label(), Size: size, data: data}
 	return c.readHead(size, func(buffer []byte, offset int64) error {
@@ -156,9 +160,9 @@ func (c *Content) Memory() int { return cap(c.piece) }
 func (c *Content) Digest(ctx context.Context) (string, error) {
 	stream, hash := c.stream, c.hash
 	switch {
-	case stream == nil && store.IsURL(c.Name):
+	case hash == nil && store.IsURL(c.Name):
 		return c.Version, nil
-	case stream == nil:
+	case hash == nil:
 		raw, err := c.Open(ctx)
 		if err != nil {
 			return "", fmt.Errorf("%s: %w", c.label(), err)
@@ -181,9 +185,14 @@ func (c *Content) Digest(ctx context.Context) (string, error) {
 
 // Close releases the stream and its memory.
 func (c *Content) Close() {
+	c.closeStream()
+	c.copied.close()
+	c.piece, c.decoded = nil, nil
+}
+
+func (c *Content) closeStream() {
 	for _, release := range slices.Backward(c.closers) {
 		release()
 	}
-	c.copied.close()
-	c.closers, c.piece, c.decoded = nil, nil, nil
+	c.closers, c.stream = nil, nil
 }

@@ -177,6 +177,9 @@ func (t *Table) addPathColumns() map[string]int {
 				p.Type = value.TextType // The fold then holds the text to the given type.
 			}
 			t.addColumn(p.Name, p.Type)
+			if t.schema.Declared {
+				t.schema.PathColumns = append(t.schema.PathColumns, p.Name)
+			}
 		}
 	}
 	return byName

@@ -3,7 +3,10 @@ package table
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
+	"example.com/strata/internal/base/fault"
 	"example.com/strata/internal/base/infer"
 	"example.com/strata/internal/base/value"
 )
@@ -41,4 +44,25 @@ func JoinTypes(a, b Inferred) Inferred {
 		joined.Stray = fmt.Sprintf("it is %s in some inputs and %s in others", a.Type, b.Type)
 	}
 	return joined
+}
+
+// JoinInputs makes the expressions read each column as the wider of its types here and in another
+// schema, and gives the derived columns the types that follow. It fails if that might have changed a
+// result for the rows of either.
+func (s *Schema) JoinInputs(other *Schema) error {
+	if s.Binding == nil || other.Binding == nil || s.SameInputs(other) && maps.EqualFunc(s.Derived, other.Derived, value.Type.Equal) {
+		return nil
+	}
+	own, theirs := finding{types: map[string]ColumnType{}}, finding{types: map[string]ColumnType{}}
+	maps.Copy(own.types, s.Binding.Inputs)
+	maps.Copy(theirs.types, other.Binding.Inputs)
+	if err := cmp.Or(own.follow(other), theirs.follow(s)); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(own.types)) {
+		if a, b := own.types[name].Type, theirs.types[name].Type; !a.Equal(b) {
+			return fault.New(fault.Types, "the expressions have read the column %q as %s in some rows and as %s in others", name, a, b)
+		}
+	}
+	return s.bind(&Binding{Inputs: own.types})
 }

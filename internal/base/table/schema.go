@@ -30,6 +30,9 @@ type Schema struct {
 	// Declared says that the rows came with their types. Empty text then differs from null, and
 	// CSV writes it as "".
 	Declared bool `json:"declared,omitempty"`
+	// PathColumns names those of the declared columns that come from the names of folders. Their
+	// types are inferred all the same.
+	PathColumns []string `json:"path_columns,omitempty"`
 	// Unnamed says that the input had no header, and no names were given.
 	Unnamed bool `json:"unnamed,omitempty"`
 	// Delimiter separates the fields of CSV messages. Files each have their own.

@@ -27,6 +27,13 @@ type Input struct {
 	HeadBytes int      `json:"head_bytes,omitempty"`
 }
 
+// The starts of so many lines show that one file has grown from another. Fewer might be a common preamble.
+const fewLines, manyLines = 64, 512
+
+// marks returns the starts by which a later content is taken for this input: its head, and its
+// first [manyLines].
+func (in *Input) marks() []uint64 { return in.Starts[min(1, len(in.Starts)-1):] }
+
 func (in *Input) head() uint64 { return in.Starts[len(in.Starts)-1] }
 
 // overlaps reports that both begin alike for as long as can be told of the shorter.
@@ -73,8 +80,7 @@ func newInput(content *files.Content) *Input {
 	if content.IsText {
 		in.HeadBytes = len(bytes.TrimRight(content.Head, "\r\n"))
 	}
-	// These let a merge see that one file has grown from another. Fewer lines might be a common preamble.
-	isMilestone := func(_, lines int) bool { return lines == 64 || lines == 512 }
+	isMilestone := func(_, lines int) bool { return lines == fewLines || lines == manyLines }
 	eachStart(content, isMilestone, func(hash uint64) { in.Starts = append(in.Starts, hash) })
 	return in
 }
@@ -83,7 +89,7 @@ func newInput(content *files.Content) *Input {
 type index struct {
 	*Ledger
 	byName map[string][]*Input
-	byHead map[uint64]*Input
+	byMark map[uint64]*Input
 	// headSizes has every [Input.HeadBytes].
 	headSizes map[int]bool
 }
@@ -101,8 +107,19 @@ func (x *index) list(in *Input) {
 		x.byName[name] = append(x.byName[name], in)
 	}
 	if len(in.Starts) > 0 {
-		x.byHead[in.head()], x.headSizes[in.HeadBytes] = in, true
+		for _, mark := range in.marks() {
+			x.byMark[mark] = in
+		}
+		x.headSizes[in.HeadBytes] = true
 	}
+}
+
+// dropStarts is for an input that gave no rows, and so can double none.
+func (x *index) dropStarts(in *Input) {
+	for _, mark := range in.marks() {
+		delete(x.byMark, mark)
+	}
+	in.Starts, in.HeadBytes = nil, 0
 }
 
 // fullName returns "" for a pipe, whose name says nothing of what it holds.
@@ -123,10 +140,10 @@ func (x *index) isUnchanged(entry *files.Entry) bool {
 	return slices.ContainsFunc(x.byName[name], func(in *Input) bool { return in.Versions[name] == entry.Version })
 }
 
-// beginningOf returns an input with whose head a content begins, or nil.
+// beginningOf returns an input with one of whose marks a content begins, or nil.
 func (x *index) beginningOf(content *files.Content) (found *Input) {
-	eachStart(content, func(length, _ int) bool { return x.headSizes[length] }, func(hash uint64) {
-		if in := x.byHead[hash]; in != nil {
+	eachStart(content, func(length, lines int) bool { return x.headSizes[length] || lines == manyLines }, func(hash uint64) {
+		if in := x.byMark[hash]; in != nil {
 			found = in
 		}
 	})

@@ -129,8 +129,9 @@ func (f *File) Describe() string {
 }
 
 // Save replaces the file at one stroke, and waits until it is on disk. An interrupt does not stop it.
+// A state is not saved before its first row, which fixes its columns and how they are read.
 func (f *File) Save() error {
-	if f.Name == "" {
+	if f.Name == "" || f.Schema() == nil {
 		return nil
 	}
 	ledger, err := json.Marshal(f.Ledger)

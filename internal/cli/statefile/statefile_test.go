@@ -115,6 +115,26 @@ func TestAChangedFileIsRefusedAndNothingIsSaved(t *testing.T) {
 	}
 }
 
+func TestRotationMayDropTheOldestLog(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for today := range 5 {
+		for age := range min(today+1, 3) {
+			write(t, fmt.Sprint("log.", age), day(today-age, 5+today-age))
+		}
+		expect(t, 5*(today+1)+today*(today+1)/2)
+	}
+}
+
+func TestACutOrCorrectedCopyIsRefused(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "a.csv", day(1, 2000))
+	expect(t, 2000)
+	for _, text := range []string{day(1, 511), day(1, 1000), day(1, 1000) + "k1,5,2\n"} {
+		write(t, "b.csv", text)
+		update(t).Refused(t, cli.Failed, "begins with the rows that were added from a.csv")
+	}
+}
+
 func TestTheSameRowsUnderAnotherPartitionAreNew(t *testing.T) {
 	t.Chdir(t.TempDir())
 	write(t, "shop=1/part.csv", day(1, 5))

@@ -30,7 +30,7 @@ type Update struct {
 	// batch has the new contents that wait to be read together, and memory what they hold.
 	batch  []pending
 	memory int
-	// displaced has the inputs whose file now holds something else, with that file's name.
+	// displaced has the inputs whose file now holds new rows, with that file's name.
 	displaced map[*Input]string
 	known     int
 	isChanged bool
@@ -140,7 +140,9 @@ func (u *Update) offer(content *files.Content) error {
 	next := pending{content, newInput(content)}
 	u.File.Inputs = append(u.File.Inputs, next.input)
 	u.index.list(next.input)
-	u.place(next.input, content)
+	for _, other := range u.index.foundIn(next.input, &content.Entry) {
+		u.displaced[other] = content.Label()
+	}
 	if content.IsLong() {
 		defer content.Close()
 		if err := u.readBatch(); err != nil {
@@ -156,12 +158,6 @@ func (u *Update) offer(content *files.Content) error {
 	return u.readBatch()
 }
 
-func (u *Update) place(in *Input, content *files.Content) {
-	for _, other := range u.index.foundIn(in, &content.Entry) {
-		u.displaced[other] = content.Label()
-	}
-}
-
 // recognise passes over a content that begins as an input did, if it is that input.
 func (u *Update) recognise(content *files.Content, twin *Input) error {
 	digest, err := content.Digest(u.Job.Ctx())
@@ -172,13 +168,14 @@ func (u *Update) recognise(content *files.Content, twin *Input) error {
 	case digest != twin.Digest && isSameFile:
 		return u.changedError(content.Label(), "has changed since it was added")
 	case digest != twin.Digest:
-		return u.changedError(content.Label(), fmt.Sprintf("begins with the rows that were added from %s, but is not the same", twin.Label))
+		return u.changedError(content.Label(), fmt.Sprintf("begins with the rows that were added from %s, but does not prove the same", twin.Label))
 	case isSameFile:
 		u.known++
 	default:
 		u.Job.Notes.Printf("Passed over %s, which has the same rows as were added from %s.", content.Label(), twin.Label)
 	}
-	u.place(twin, content)
+	// Known rows may take any name, as when rotation drops the oldest log.
+	u.index.foundIn(twin, &content.Entry)
 	return nil
 }
 
@@ -220,18 +217,19 @@ func (u *Update) readBatch() error {
 	var hasRows map[string]bool
 	if err == nil {
 		defer table.Close()
-		hasRows = table.WithRows()
 		u.Job.NoteGaps(table.Gaps())
 		added, err := u.Add(stratify.Input{Source: table, Name: luckOf(u.batch)})
 		if err != nil {
 			return err
 		}
 		u.Job.NoteRead("Added", "of "+cli.DescribeFiles(table), &added.Report)
+		if added.Report.Rows > 0 {
+			hasRows = table.WithRows()
+		}
 	}
 	for _, p := range u.batch {
 		if !hasRows[p.Label()] {
-			delete(u.index.byHead, p.input.head())
-			p.input.Starts, p.input.HeadBytes = nil, 0
+			u.index.dropStarts(p.input)
 		}
 	}
 	return hashers.Wait()

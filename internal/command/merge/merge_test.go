@@ -57,3 +57,16 @@ func TestStatesThatDoNotFitAreRefused(t *testing.T) {
 	clitest.Run(t, merge.Command(), "a.state b.state -state a.state").OK(t, "200 rows")
 	clitest.Run(t, merge.Command(), "a.state b.state").Refused(t, cli.Failed, "count twice")
 }
+
+func TestExpressionsMayHaveReadAColumnAsOtherTypes(t *testing.T) {
+	merged := func(flags string, values ...string) testkit.Result {
+		t.Chdir(t.TempDir())
+		for i, value := range values {
+			clitest.Run(t, sample.Command(), fmt.Sprintf("%s -state %d.state -M 9 %s", testkit.File(t, "in.csv", "k,v\na,"+value), i, flags)).OK(t)
+		}
+		return clitest.Run(t, merge.Command(), "*.state")
+	}
+	testkit.Contains(t, merged("-derive w=v*2", "1.25", "", "3").OK(t).Out, "a,1.25,2.5,", "a,,,", "a,3,6,")
+	merged("-derive w=v//2", "7.5", "7").Refused(t, cli.Failed, "whole numbers", "-type")
+	merged("-derive w=coalesce(v,v)", "x", "7").Refused(t, cli.Failed, "as text", "-type")
+}

@@ -2,21 +2,21 @@ package sample_test
 
 import (
 	"fmt"
+	"net/http"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"example.com/strata/internal/cli"
 	"example.com/strata/internal/cli/clitest"
 	"example.com/strata/internal/command/sample"
-	"example.com/strata/internal/kafkatest"
+	"example.com/strata/internal/output"
 	"example.com/strata/internal/testkit"
+	"example.com/strata/internal/testkit/storetest"
+	_ "example.com/strata/rows/remote"
 	"example.com/strata/stratify"
-	"example.com/strata/topics"
 )
 
 func strataSample(t *testing.T, format string, args ...any) testkit.Result {
@@ -71,72 +71,91 @@ func TestADrawThatFailsLosesNoRows(t *testing.T) {
 	strataSample(t, "-state s -M 2").OK(t, "Drew 2 of 2 rows")
 }
 
-func produce(cluster *kafkatest.Cluster, topic string, count int, age time.Duration) {
-	var records []*kgo.Record
-	for i := range count {
-		value := fmt.Appendf(nil, `{"k":"k%d","v":%d,"age":"%v"}`, i%3, i%50, age)
-		records = append(records, &kgo.Record{Topic: topic, Partition: int32(i % 2), Value: value, Timestamp: time.Now().Add(-age)})
-	}
-	cluster.Send(cluster.Client(), records...)
+func TestAStateWithoutRowsIsNotSaved(t *testing.T) {
+	t.Chdir(t.TempDir())
+	first := dayFile(t, 1)
+	strataSample(t, "%s -state s -keys k -aggr v -M 10 -filter day=2", first).Refused(t, cli.Failed, "no rows")
+	// A state that had not kept the filter would now take all rows.
+	strataSample(t, "%s -state s", dayFile(t, 3)).Refused(t, cli.WrongUsage, "a new state")
 }
 
-func TestATopicIsSampledAtOnceOrAddedToAState(t *testing.T) {
-	cluster := kafkatest.New(t)
+func TestKeysOfJSONThatDifferInCaseStayApart(t *testing.T) {
 	t.Chdir(t.TempDir())
-	topic, output := cluster.Topic("in"), cluster.Topic("out")
-	cluster.Create(topic, 2)
-	flags := fmt.Sprintf("-ip %s -topic %s -keys k -aggr v -M 30", cluster.Address, topic)
-	produce(cluster, topic, 900, 72*time.Hour)
-	strataSample(t, "%s -output-topic %s", flags, output).OK(t, "Drew 30 of 900 rows into the topic")
-	client, err := topics.Connect(t.Context(), topics.Config{Brokers: []string{cluster.Address}})
-	testkit.Check(t, err)
-	defer client.Close()
-	run, err := client.NewestRun(t.Context(), output, topics.Sample)
-	testkit.Check(t, err)
-	_, err = stratify.LoadDesign(run.Design)
-	testkit.Check(t, err)
-	strataSample(t, "%s -state s", flags).OK(t, "Added 900 rows")
-	produce(cluster, topic, 500, 30*time.Hour)
-	produce(cluster, topic, 70, 0)
-	produce(cluster, topic, 200, 5*time.Hour)
-	produce(cluster, topic, 8, -20*time.Minute)
-	strataSample(t, "%s -state s", flags).OK(t, "Added 778 rows", "Drew 30 of 1,678 rows")
-	strataSample(t, "%s -window 2d", flags).OK(t, "Drew 30 of 778 rows", "in steps of 2h")
-	if out := strataSample(t, "%s -window 24h -state w", flags).OK(t, "Drew 30 of 278 rows").Out; strings.Contains(out, "30h") || !strings.Contains(out, "5h") {
-		t.Errorf("the sample is\n%s", out)
-	}
-	strataSample(t, "%s -window 12h -state w", flags).Refused(t, cli.Failed, "another -window")
-	cluster.Delete(topic)
-	cluster.Create(topic, 2)
-	produce(cluster, topic, 2000, 0)
-	strataSample(t, "%s -state s", flags).Refused(t, cli.Failed, "delete s to start afresh")
+	strataSample(t, "%s -state s -aggr v -M 10", testkit.File(t, "1.jsonl", `{"v":1,"id":7}`)).OK(t)
+	testkit.Contains(t, strataSample(t, "%s -state s", testkit.File(t, "2.jsonl", `{"v":2,"ID":8}`)).OK(t).Out, "v,id,ID,", "\n1,7,,", "\n2,,8,")
 }
 
-func TestAFollowerReplacesItsSampleAndLetsOldRowsGo(t *testing.T) {
-	cluster := kafkatest.New(t)
+func TestADerivedColumnGetsItsTypeWithItsFirstValue(t *testing.T) {
 	t.Chdir(t.TempDir())
-	topic := cluster.Topic("in")
-	cluster.Create(topic, 2)
-	sampled := func() int64 {
-		data, _ := os.ReadFile("s.csv.design.json")
-		if design, err := stratify.LoadDesign(data); err == nil {
-			return design.Report.Rows
-		}
-		return 0
+	for day, cell := range []string{"", "21", ""} {
+		strataSample(t, "%s -state s -derive w=2*v -M 9 -out s.jsonl", testkit.File(t, "in.csv", fmt.Sprintf("day,v\n%d,%s\n", day, cell))).OK(t)
 	}
-	flags := fmt.Sprintf("-ip %s -topic %s -keys k -aggr v -M 30 -follow -interval 20ms -out s.csv", cluster.Address, topic)
-	for _, count := range []int64{600, 1200} {
-		produce(cluster, topic, 600, 0)
-		clitest.RunUntil(t, sample.Command(), flags+" -state s", func() bool { return sampled() == count }).OK(t, fmt.Sprintf("%d00 rows in all", count%1000/100))
+	testkit.Contains(t, testkit.Read(t, "s.jsonl"), `"w":42,`, `"w":null,`)
+}
+
+func TestFoldersOfParquetMayComeOneByOne(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, month := range []string{"12", "01", "10"} {
+		testkit.Check(t, os.Mkdir("month="+month, 0o700))
+		data := testkit.Read(t, testkit.Root()+"/testdata/format1/sales.parquet")
+		testkit.Check(t, os.WriteFile("month="+month+"/part.parquet", []byte(data), 0o600))
+		strataSample(t, "month=%s -state keyed -keys month -M 30", month).OK(t)
+		strataSample(t, "month=%s -state plain -M 30", month).OK(t)
 	}
-	testkit.Check(t, os.Remove("s.csv.design.json"))
-	hadSample := false
-	clitest.RunUntil(t, sample.Command(), flags+" -window 2s", func() bool {
-		if !hadSample {
-			produce(cluster, topic, 3, 0)
-			hadSample = sampled() > 0
+	for state, keys := range map[string]string{"keyed": "-keys month", "plain": ""} {
+		var designs []*stratify.Design
+		for _, input := range []string{"-state " + state, "month=* -M 30 " + keys} {
+			strataSample(t, "%s -out s.csv", input).OK(t)
+			design, err := stratify.LoadDesign([]byte(testkit.Read(t, "s.csv.design.json")))
+			testkit.Check(t, err)
+			designs = append(designs, design)
 		}
-		_, err := os.Stat("s.csv")
-		return hadSample && err != nil
-	}).OK(t, "The window has no rows, so s.csv was removed")
+		if got, want := designs[0], designs[1]; !reflect.DeepEqual(got.Strata, want.Strata) || !reflect.DeepEqual(got.Schema.Types, want.Schema.Types) {
+			t.Errorf("%s has other strata, or the types %v and not %v", state, got.Schema.Types, want.Schema.Types)
+		}
+	}
+}
+
+func TestAStateAndItsInputsMayBeObjects(t *testing.T) {
+	const state = "s3://lake/kept/state"
+	t.Chdir(t.TempDir())
+	lake := storetest.Start(t)
+	lake.Put("days/1.csv", []byte(testkit.Read(t, dayFile(t, 1))))
+	strataSample(t, "s3://lake/days/ -state %s -keys k -aggr v -M 40", state).OK(t, "Drew 40 of 2,000 rows")
+	first := lake.Get("kept/state")
+	lake.Put("days/2.csv", []byte(testkit.Read(t, dayFile(t, 2))))
+	lake.Put("days/copy.csv", lake.Get("days/1.csv"))
+	strataSample(t, "s3://lake/days/ -state %s", state).OK(t, "Drew 40 of 4,000 rows", "same rows")
+	strataSample(t, "%s -state %s", dayFile(t, 2), state).Refused(t, cli.Failed, "begins with the rows")
+
+	// Another job writes the state while this one reads its input.
+	lake.Put("days/3.csv", []byte(testkit.Read(t, dayFile(t, 3))))
+	serve := lake.Next
+	lake.Next = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "3.csv") {
+			lake.Put("kept/state", first)
+		}
+		serve.ServeHTTP(w, r)
+	})
+	strataSample(t, "s3://lake/days/ -state %s", state).Refused(t, cli.Failed, output.ErrReplaced.Error())
+	strataSample(t, "-state %s", state).OK(t, "Drew 40 of 2,000 rows")
+}
+
+func TestAStoredStateOpensAndGivesTheSameSample(t *testing.T) {
+	stored := testkit.Root() + "/testdata/format2/"
+	lines := strings.SplitAfter(testkit.Read(t, testkit.Population), "\n")
+	state := testkit.File(t, "people.state", testkit.Read(t, stored+"people.state"))
+	for _, draw := range []string{"spread", "tail"} {
+		if got := strataSample(t, "-state %s -draw %s", state, draw).OK(t).Out; got != testkit.Read(t, stored+draw+".csv") {
+			t.Errorf("the %s draw gives\n%s", draw, got)
+		}
+	}
+	known, rest := testkit.File(t, "known.csv", strings.Join(lines[:2001], "")), testkit.File(t, "rest.csv", lines[0]+strings.Join(lines[2001:], ""))
+	t.Chdir(t.TempDir())
+	strataSample(t, "%s %s -state %s -out kept.csv", known, rest, state).OK(t, "Passed over")
+	strataSample(t, "%s -keys Gender -aggr Number,third -derive third=Number/3 -filter Number>5 -M 12 -out whole.csv", testkit.Population).OK(t)
+	_, got, _ := strings.Cut(testkit.Read(t, "kept.csv.design.json"), "\n")
+	if _, want, _ := strings.Cut(testkit.Read(t, "whole.csv.design.json"), "\n"); got != want {
+		t.Errorf("the strata are\n%s", got)
+	}
 }

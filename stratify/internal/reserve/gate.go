@@ -18,7 +18,7 @@ type Gate struct {
 	split int
 	// These are the rules of the worker's strata as the split has moved them on. They hold for
 	// the strata whose stamp is the split's.
-	shares  []share
+	shares  []passage
 	centres [][]centre
 	stamps  []int32
 	// newcomers counts the strata of the split that have no rule.
@@ -29,6 +29,20 @@ type Gate struct {
 
 	distances, rowsBefore []float64
 	candidates            []int32
+}
+
+// A passage is a stratum's share within one split. A rule says little of a split that more than doubles
+// the stratum, so beyond the trusted rows the quota is at least that of a newcomer.
+type passage struct {
+	share
+	trusted, raised float64
+}
+
+func (p *passage) quotaAt(rows float64) float64 {
+	if rows > p.trusted {
+		return p.raised
+	}
+	return p.quota
 }
 
 // Admitted is the rows that one split gave.
@@ -100,7 +114,7 @@ func (g *Gate) Admit(b Batch, strata int) {
 	for _, row := range g.sift(b.Strata, b.Hashes) {
 		stratum := b.Strata[row]
 		luck := float32(luckOf(b.Hashes[row]))
-		chance := share{g.shares[stratum].quota, g.rowsBefore[row]}.chance(g.distances[row])
+		chance := share{g.shares[stratum].quotaAt(g.rowsBefore[row]), g.rowsBefore[row]}.chance(g.distances[row])
 		if luck < chance {
 			g.open.text = b.AppendRow(g.open.text, int(row))
 			g.open.add(stratum, luck, chance, b.Values, int(row))
@@ -111,14 +125,11 @@ func (g *Gate) Admit(b Batch, strata int) {
 // luckOf stays below 1 as a float32 too, so that a chance of 1 is certain.
 func luckOf(hash uint64) float64 { return float64(int64(hash>>11)) * ((1 - 0x1p-24) * 0x1p-53) }
 
-// newcomerShares is how many even shares of the reserve a stratum has until the rules know it.
-const newcomerShares = 4
-
 // refresh starts each stratum from its rule, the first time that the split has it.
 func (g *Gate) refresh(ids []int32, strata int) {
 	if more := strata - len(g.stamps); more > 0 {
 		g.stamps = append(g.stamps, make([]int32, more)...)
-		g.shares = append(g.shares, make([]share, more)...)
+		g.shares = append(g.shares, make([]passage, more)...)
 		for j := range g.centres {
 			g.centres[j] = append(g.centres[j], make([]centre, more)...)
 		}
@@ -135,15 +146,15 @@ func (g *Gate) refresh(ids []int32, strata int) {
 func (g *Gate) start(id int32) {
 	rule := g.ruleOf(id)
 	if rule >= 0 {
-		g.shares[id] = g.rules.shares[rule]
+		known := g.rules.shares[rule]
+		g.shares[id] = passage{known, 2 * known.rows, max(known.quota, g.rules.newcomerQuota(0))}
 		for j, c := range g.rules.centresOf(rule) {
 			g.centres[j][id] = c
 		}
 		return
 	}
 	g.newcomers++
-	even := g.rules.total / float64(len(g.rules.shares)+g.newcomers)
-	g.shares[id] = share{quota: newcomerShares * max(even, LeastRows)}
+	g.shares[id] = passage{raised: g.rules.newcomerQuota(g.newcomers)}
 	for j := range g.centres {
 		g.centres[j][id] = centre{}
 	}
@@ -180,7 +191,7 @@ func (g *Gate) sift(ids []int32, hashes []uint64) []int32 {
 		s.rows++
 		rowsBefore[i] = s.rows
 		candidates[count] = int32(i)
-		count += isBelow(luckOf(hashes[i])*s.rows, s.quota*(atMean+distances[i]))
+		count += isBelow(luckOf(hashes[i])*s.rows, s.quotaAt(s.rows)*(atMean+distances[i]))
 	}
 	return candidates[:count]
 }

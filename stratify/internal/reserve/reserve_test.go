@@ -39,7 +39,7 @@ func admitted(count int, random *rand.Rand) (rows Rows) {
 		batch.Hashes, batch.Values[0] = append(batch.Hashes, random.Uint64()), append(batch.Values[0], float64(row+1))
 	}
 	var gate Gate
-	gate.Open(NewRules(1, 0), func(int32) int32 { return -1 })
+	gate.Open(NewRules(1, Outlook{}), func(int32) int32 { return -1 })
 	gate.Admit(batch, 1)
 	for _, some := range gate.Close([]int32{0}) {
 		rows = append(rows, some.Segment)
@@ -49,7 +49,7 @@ func admitted(count int, random *rand.Rand) (rows Rows) {
 
 func TestEachRowIsHeldAsOftenAsItsChanceSays(t *testing.T) {
 	const count, trials = 1000, 1000
-	random, rules := rand.New(rand.NewPCG(2, 2)), NewRules(1, 0)
+	random, rules := rand.New(rand.NewPCG(2, 2)), NewRules(1, Outlook{})
 	rules.Add(100, count, func(int) stats.Summary { return stats.Summary{Count: count, Mean: 500, MeanAbs: 500, StdDev: 289} })
 	var tenths [10]float64
 	for range trials {

@@ -19,6 +19,13 @@ type Rules struct {
 	// centres has an entry for each aggregate of each stratum.
 	centres []centre
 	total   float64
+	outlook Outlook
+}
+
+// An Outlook says how large a reserve may come to be, which the first rows do not show.
+type Outlook struct {
+	// All is for all strata together, and Each for any one.
+	All, Each float64
 }
 
 // A share makes quota/rows the chance of a row at the mean.
@@ -35,10 +42,18 @@ func (s share) chance(distance float64) float32 {
 	return float32(min(s.quota*math.Sqrt(1+float64(distance*distance))/s.rows, 1))
 }
 
-// NewRules returns the rules of no strata. The total is what a gate takes for the reserve's size
-// until there are some.
-func NewRules(aggregates int, total float64) *Rules {
-	return &Rules{aggregates: aggregates, total: total}
+// NewRules returns the rules of no strata.
+func NewRules(aggregates int, outlook Outlook) *Rules {
+	return &Rules{aggregates: aggregates, outlook: outlook}
+}
+
+// newcomerShares is how many even shares of the reserve a stratum has until the rules know it.
+const newcomerShares = 4
+
+// newcomerQuota returns the quota of a stratum without a rule, when there are so many of those.
+func (r *Rules) newcomerQuota(newcomers int) float64 {
+	even := max(r.total, r.outlook.All) / float64(len(r.shares)+newcomers)
+	return max(newcomerShares*max(even, LeastRows), r.outlook.Each)
 }
 
 // mostScore is about the mean of √(1 + d²) over skewed values. It cannot pass 3.
@@ -46,9 +61,6 @@ const mostScore = 1.3
 
 // Add appends the rule of a stratum that is to keep about so many of its rows.
 func (r *Rules) Add(kept float64, rows int64, summary func(aggregate int) stats.Summary) {
-	if len(r.shares) == 0 {
-		r.total = 0
-	}
 	spread := 0.0
 	for j := range r.aggregates {
 		s := summary(j)
@@ -66,7 +78,7 @@ func (r *Rules) Total() float64 { return r.total }
 
 // Take returns the rules of some strata, which may repeat.
 func (r *Rules) Take(strata []int32) *Rules {
-	taken := &Rules{aggregates: r.aggregates, total: r.total, shares: make([]share, len(strata))}
+	taken := &Rules{aggregates: r.aggregates, total: r.total, outlook: r.outlook, shares: make([]share, len(strata))}
 	taken.centres = make([]centre, 0, len(strata)*r.aggregates)
 	for i, stratum := range strata {
 		taken.shares[i] = r.shares[stratum]
