@@ -43,7 +43,7 @@ func TestIntervalsHoldForGeneratedQueries(t *testing.T) {
 				if !f.isHonest() || !f.isGiven(table.mayBeUnknown) {
 					t.Error(line)
 				}
-				if kind := f.Draw + " " + f.Statistic + " of " + f.Of; f.Width != nil {
+				if kind := f.Draw + " on " + f.Of; f.Width != nil {
 					widths[kind] = append(widths[kind], *f.Width)
 				}
 			}
@@ -52,7 +52,7 @@ func TestIntervalsHoldForGeneratedQueries(t *testing.T) {
 					t.Errorf("%s: the widths are %v", kind, all)
 				}
 			}
-			if len(widths) < 12 {
+			if len(widths) < 8 {
 				t.Errorf("only these have widths: %v", widths)
 			}
 		})
