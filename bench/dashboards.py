@@ -13,9 +13,9 @@ from timing import Cost, check, header, once, row, warm
 
 PORT = "19602"
 # The columns are hashes of the row's number, so the table is the same on every run.
-TABLE = """COPY (SELECT 'region-' || hash(i, 1) % 50 AS region, (hash(i, 2) % {groups})::INTEGER AS customer, (18 + hash(i, 3) % 60)::INTEGER AS age,
-    ['phone', 'tablet', 'desktop', 'tv'][1 + (hash(i, 4) % 4)::INTEGER] AS device,
-    round(-20 * ln((1 + hash(i, 5) % 100000) / 100001) * (1 + age / 40), 2) AS value FROM range({rows}) r(i)) TO '{path}' (FORMAT parquet)"""
+TABLE = """COPY (SELECT 'region-' || hash(8 * i + 1) % 50 AS region, (hash(8 * i + 2) % {groups})::INTEGER AS customer, (18 + hash(8 * i + 3) % 60)::INTEGER AS age,
+    ['phone', 'tablet', 'desktop', 'tv'][1 + (hash(8 * i + 4) % 4)::INTEGER] AS device,
+    round(-20 * ln((1 + hash(8 * i + 5) % 100000) / 100001) * (1 + age / 40), 2) AS value FROM range({rows}) r(i)) TO '{path}' (FORMAT parquet)"""
 FILTERED = "SELECT region, avg(value) FROM {} WHERE device = 'phone' AND age < 50 GROUP BY 1 ORDER BY 1"
 
 

@@ -94,9 +94,20 @@ type missedRows struct {
 // add takes the rows of an outline, of which a share matches.
 func (m *missedRows) add(rows outline, share float64) {
 	share = min(max(share, 0), 1)
-	for _, k := range rows {
-		influence := m.bounder.effect(m.sign, m.fromScope(k.value))
-		if influence*k.excess() > m.largest*(1+1e-9) {
+	// This runs for every stratum of every group, and so keeps divisions out of its loop.
+	neutral, slope := m.neutral()
+	slope *= m.sign
+	least := m.largest * (1 + 1e-9)
+	for i := range rows {
+		k := &rows[i]
+		if m.sign > 0 {
+			k = &rows[len(rows)-1-i]
+		}
+		influence := slope * (m.fromScope(k.value) - neutral)
+		if influence <= 0 && !m.isSquared {
+			break // The others lie further on the wrong side.
+		}
+		if influence*k.rows > least*k.hits {
 			m.hits += share * k.hits
 			m.effect += share * k.rows * influence
 			m.variance += share * k.rows * influence * influence
@@ -117,8 +128,11 @@ func (b *bounder) typicalStake(sign float64) float64 {
 	s := b.scope
 	excess := b.missedExcess()
 	var scopeSum, scopeRows float64
+	neutral, slope := b.neutral()
 	for _, k := range s.outline {
-		scopeSum += k.rows * max(b.effect(sign, b.fromScope(k.value)), 0)
+		if effect := sign * slope * (b.fromScope(k.value) - neutral); effect > 0 {
+			scopeSum += k.rows * effect
+		}
 		scopeRows += k.rows
 	}
 	var sum, weight float64
@@ -136,6 +150,14 @@ func (b *bounder) typicalStake(sign float64) float64 {
 		excess *= b.weight / (b.weight + excess) // The match would add to the divisor too.
 	}
 	return excess * sum / weight
+}
+
+// neutral returns the value that has no effect, and how fast the effect grows from there.
+func (b *bounder) neutral() (value, slope float64) {
+	if b.statistic == Mean {
+		return b.origin + b.value, 1 / b.weight
+	}
+	return b.origin, 1
 }
 
 // missedExcess is how many undrawn rows one more match would stand for.

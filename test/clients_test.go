@@ -67,6 +67,7 @@ func TestPostgresClientsCannotExhaustTheServer(t *testing.T) {
 	for _, query := range []string{
 		"SELECT len(range(300000000))", "SELECT len(repeat('x', 2000000000))", "SELECT len(printf('%2000000000d', 1))", "FROM range(3000000000)",
 		"SELECT max(repeat('x', 200000 + i::int) || repeat('y', 200000 + i::int)) FROM range(4000) r(i)",
+		"SELECT " + strings.Repeat("nullif(", 40) + "1" + strings.Repeat(", 2)", 40),
 		"WITH RECURSIVE a(s) AS (SELECT 'xx' UNION ALL SELECT s || s FROM a) SELECT max(len(s)) FROM a",
 	} {
 		_, err := conn.Exec(t.Context(), query)

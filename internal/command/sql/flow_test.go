@@ -153,6 +153,12 @@ func TestAQueryAsksForItsOwnBounds(t *testing.T) {
 	if e := all[1][0]; len(all[0]) == 0 || e["a"] != e["e"] || e["b"] != e["e"] {
 		t.Errorf("got %v", all)
 	}
+	ask(t, flags, "SELECT count(*) FROM (SELECT product, count(*) FROM s GROUP BY 1)").OK(t, "only of those that have a row in the sample")
+	doubling := "SELECT sum(age) AS a0"
+	for i := range 40 {
+		doubling += fmt.Sprintf(", a%d + a%[1]d AS a%d", i, i+1)
+	}
+	ask(t, flags, doubling+" FROM s").Refused(t, 1, "too deeply nested")
 	ask(t, flags, "SELECT max(n) AS most FROM (SELECT count(*) AS n FROM s GROUP BY channel)").OK(t, "most depends on estimates, but has no bounds")
 	ask(t, flags, "SELECT lower_bound(sum(n)) FROM (SELECT count(*) AS n FROM s GROUP BY channel ORDER BY n DESC LIMIT 2)").Refused(t, 1, "has no bounds")
 }

@@ -49,7 +49,7 @@ func (s *selection) levelWithin(root any) (worst level) {
 // accuracyOf takes an expression whose aliases have been expanded. Its figure is there only if the
 // statement wants bounds.
 func (s *selection) accuracyOf(n node) accuracy {
-	if !s.usesSamples {
+	if !s.usesSamples || !s.affords(n) {
 		return accuracy{}
 	}
 	class, name, args := text(n, "class"), functionName(n), arguments(n)
@@ -168,6 +168,9 @@ func (s *selection) accuracyOfCase(n node) accuracy {
 func (s *selection) accuracyOfAggregate(call node) accuracy {
 	if s.estimation != nil {
 		return s.estimation.accuracyOf(call)
+	}
+	if name := functionName(call); s.from.lacksRows && (strings.HasPrefix(name, "count") || name == "avg" || name == "median") {
+		s.note("a count or an average of groups is only of those that have a row in the sample; for the number of all, use strata sketch")
 	}
 	inner := *s
 	inner.isInAggregate = true

@@ -21,8 +21,9 @@ func (e *estimation) ask(call, number node, compute func([]stats.Observation) (f
 
 // macros has those that estimates use. Weights that add up to a whole number may miss it by a
 // rounding, which floor would make much of.
-const macros = `CREATE MACRO strata_tidy(x, label) AS
-	CASE WHEN NOT isfinite(x) THEN ` + overflowFunction + `(label, x) WHEN abs(x - round(x)) <= 1e-12 * abs(x) THEN round(x) ELSE x END`
+// The lambda spares DuckDB the binding of the estimate for each use.
+const macros = `CREATE MACRO strata_tidy(estimate, label) AS list_transform([estimate], lambda x:
+	CASE WHEN NOT isfinite(x) THEN ` + overflowFunction + `(label, x) WHEN abs(x - round(x)) <= 1e-12 * abs(x) THEN round(x) ELSE x END)[1]`
 
 // weightedAnswer leaves the arithmetic to DuckDB. A mean scales the weights down by a power of two,
 // so that it is right even where the sum overflows.

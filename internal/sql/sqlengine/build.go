@@ -22,7 +22,7 @@ func (r *rewriter) template(query string, holes ...node) node {
 func (r *rewriter) fill(tree node, holes []node) node {
 	walk(tree, func(n node) bool {
 		number, isHole := strings.CutPrefix(columnName(n), "__")
-		if i, err := strconv.Atoi(number); isHole && err == nil && i < len(holes) && holes[i] != nil {
+		if i, err := strconv.Atoi(number); isHole && err == nil && i < len(holes) && holes[i] != nil && r.affords(holes[i]) {
 			replace(n, holes[i])
 			delete(n, "alias")
 			return false
@@ -31,6 +31,19 @@ func (r *rewriter) fill(tree node, holes []node) node {
 	})
 	r.changed = true
 	return tree
+}
+
+// affords counts the nodes that are copied, which aliases or nesting can double at each step.
+func (r *rewriter) affords(tree node) bool {
+	const mostNodes = 1_000_000
+	walk(tree, func(node) bool {
+		r.copied++
+		return r.copied <= mostNodes
+	})
+	if r.copied > mostNodes {
+		r.fail("the query is too deeply nested to be rewritten")
+	}
+	return r.copied <= mostNodes
 }
 
 // patterns has the trees of the templates that are constants of this package.

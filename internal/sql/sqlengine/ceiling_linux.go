@@ -14,7 +14,7 @@ package sqlengine
 // DuckDB's memory_limit does not count single values, such as one long list. So its allocations
 // are sent through here, and DuckDB fails the query whose allocation is refused.
 
-static size_t ceiling, unchecked;
+static size_t ceiling;
 
 static size_t residentBytes(void) {
 	char text[128] = {0};
@@ -27,17 +27,21 @@ static size_t residentBytes(void) {
 
 void returnFreedMemory(void) __asm__("_ZN6duckdb9Allocator8FlushAllEv");
 
-// Blocks and vectors of the usual sizes always pass, since DuckDB counts and spills those, and so
-// ordinary queries go on beside one that is refused.
+// An allocation of the usual sizes has half as much room again, so that ordinary queries go on
+// beside one that is refused for its large values.
 static int isRefused(size_t size) {
 	enum { usual = 1 << 18, checkEvery = 1 << 22 };
-	size_t most = __atomic_load_n(&ceiling, __ATOMIC_RELAXED);
-	if (size <= usual || most == 0 || __atomic_add_fetch(&unchecked, size, __ATOMIC_RELAXED) < checkEvery) {
+	static __thread size_t unchecked;
+	if ((unchecked += size) < checkEvery) {
 		return 0;
 	}
-	__atomic_store_n(&unchecked, 0, __ATOMIC_RELAXED);
-	if (size > most) {
-		return 1;
+	unchecked = 0;
+	size_t most = __atomic_load_n(&ceiling, __ATOMIC_RELAXED);
+	if (size <= usual) {
+		most += most / 2;
+	}
+	if (most == 0 || size > most) {
+		return most != 0;
 	}
 	if (residentBytes() + size > most) {
 		returnFreedMemory();

@@ -107,6 +107,7 @@ func TestAServingEngineActsAsPostgres(t *testing.T) {
 	for query, want := range map[string]string{
 		"SELECT a / 2 FROM public.t ORDER BY a DESC": "\n3\n1", "SELECT sum(a) / count(a) FROM t": "4.5",
 		`SELECT b FROM t WHERE b LIKE '100\%'`: "100%", "SELECT b FROM t WHERE b ~ '%'": "100%",
+		"SELECT length(1::float8" + strings.Repeat(" || 'x'", 40) + ")": "41",
 	} {
 		expect(t, e, query, want)
 	}

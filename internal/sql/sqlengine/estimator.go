@@ -99,7 +99,9 @@ type estimator struct {
 }
 
 func (e *estimator) add(args []vector, row int) error {
-	e.number = *at[int64](args[0], row)
+	if e.observations == nil {
+		e.number, e.observations = *at[int64](args[0], row), make([]stats.Observation, 0, 8)
+	}
 	e.observations = append(e.observations, stats.Observation{Row: int(*at[int64](args[1], row)), Value: *at[float64](args[2], row)})
 	return nil
 }

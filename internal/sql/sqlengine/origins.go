@@ -48,10 +48,10 @@ var (
 // origin returns that of an expression in one branch. Its aliases must have been expanded.
 func (s *selection) origin(expression node, branch int) node {
 	const mostNodes = 2000 // Each subquery may double them.
-	origin, _ := clone(expression).(node)
+	origin := cloneNode(expression)
 	walk(origin, func(n node) bool {
 		with := s.originOfPart(n, branch)
-		if with != nil {
+		if with != nil && s.affords(with) {
 			replace(n, with)
 		}
 		delete(n, "alias")
@@ -106,8 +106,8 @@ func (s *selection) expanded(root node, prefersAlias bool) node {
 }
 
 func (s *selection) expandedBefore(root node, before int, prefersAlias bool) node {
-	copied, _ := clone(root).(node)
-	if !s.usesSamples {
+	copied := cloneNode(root)
+	if !s.usesSamples || !s.affords(root) {
 		return copied
 	}
 	walkOwn(copied, func(n node) bool {

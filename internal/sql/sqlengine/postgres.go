@@ -115,10 +115,10 @@ func (r *rewriter) callAsInPostgres(call node) node {
 		}
 	case name == "concat" || name == "concat_ws":
 		for i := range args {
-			args[i] = r.helper("lettered_", args[i])
+			args[i] = r.spelled("lettered_", args[i])
 		}
 	case name == "||" && slices.ContainsFunc(args, func(n node) bool { return text(child(n, "literal"), "kind") == "STRING" }):
-		args = []node{r.helper("spelled_", args[0]), r.helper("spelled_", args[1])}
+		args = []node{r.spelled("spelled_", args[0]), r.spelled("spelled_", args[1])}
 	case name == "date_part" && len(args) == 2 && strings.HasPrefix(strings.ToLower(constantText(args[0])), "second"):
 		return r.expression("date_part('microseconds', __0) / 1e6", args[1])
 	case name == "date_part" && len(args) == 2 && strings.HasPrefix(strings.ToLower(constantText(args[0])), "millisecond"):
@@ -155,6 +155,15 @@ func (r *rewriter) asNumeric(n node) node {
 	return changed
 }
 
+// spelled gives a value PostgreSQL's text. The macro repeats its operand, and so must not nest.
+func (r *rewriter) spelled(macro string, operand node) node {
+	isSpelled := func(n node) bool { return functionName(n) == "spelled_" || functionName(n) == "lettered_" }
+	if text(child(operand, "literal"), "kind") == "STRING" || has(operand, isSpelled) {
+		return r.expression("__0::VARCHAR", operand)
+	}
+	return r.helper(macro, operand)
+}
+
 func (r *rewriter) helper(name string, args ...node) node {
 	return catalogueCall(r.expression("f()"), name, args...)
 }
@@ -177,9 +186,9 @@ func (r *rewriter) castAsInPostgres(cast node) node {
 	case isText && isNamed:
 		return r.helper("reg"+named+"_name", operand)
 	case isText && len(sizes) == 1:
-		return r.expression("left(__0, __1)", r.helper("spelled_", operand), sizes[0].(node))
+		return r.expression("left(__0, __1)", r.spelled("spelled_", operand), sizes[0].(node))
 	case isText && text(operand, "class") != "CONSTANT" && text(operand, "class") != "PARAMETER":
-		return r.helper("spelled_", operand)
+		return r.spelled("spelled_", operand)
 	case kind == "name":
 		return r.expression("__0::VARCHAR", operand)
 	case kind != "decimal" || len(sizes) > 0:

@@ -47,7 +47,9 @@ type Result struct {
 	Columns []Column
 
 	connection mapping.Connection
-	query      string
+	prepared   mapping.PreparedStatement
+	// converting, if set, is the query with casts, which runs in place of the prepared one.
+	converting string
 	computed   mapping.Result
 	options    unsafe.Pointer
 	schema     *arrow.Schema
@@ -65,7 +67,7 @@ func (e *Engine) openResult(query string, mode Mode) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Result{connection: connection, query: query}
+	r := &Result{connection: connection}
 	if mode.TimeZone != "" {
 		if err := r.run(context.Background(), "SET SESSION TimeZone = "+sqltext.Literal(mode.TimeZone)); err != nil {
 			r.Close()
@@ -73,24 +75,21 @@ func (e *Engine) openResult(query string, mode Mode) (*Result, error) {
 		}
 		mapping.DestroyResult(&r.computed)
 	}
-	var items []string
-	anyCast := false
-	err = withPrepared(connection, query, func(prepared mapping.PreparedStatement) {
-		for i := range mapping.PreparedStatementColumnCount(prepared) {
-			d := deliveryOf(mapping.PreparedStatementColumnLogicalType(prepared, i), mode.Arrow)
-			r.Columns = append(r.Columns, Column{Name: mapping.PreparedStatementColumnName(prepared, i), Type: d.id, IsJSON: d.isJSON})
-			place := fmt.Sprintf("#%d", i+1)
-			item := d.convert(place, mode.Arrow)
-			anyCast = anyCast || item != place
-			items = append(items, item)
-		}
-	})
-	if err != nil {
-		r.Close()
-		return nil, err
+	if mapping.Prepare(connection, query, &r.prepared) == mapping.StateError {
+		defer r.Close()
+		return nil, errors.New(mapping.PrepareError(r.prepared))
 	}
-	if anyCast {
-		r.query = fmt.Sprintf("SELECT %s FROM (%s\n)", strings.Join(items, ", "), query)
+	var items []string
+	for i := range mapping.PreparedStatementColumnCount(r.prepared) {
+		d := deliveryOf(mapping.PreparedStatementColumnLogicalType(r.prepared, i), mode.Arrow)
+		r.Columns = append(r.Columns, Column{Name: mapping.PreparedStatementColumnName(r.prepared, i), Type: d.id, IsJSON: d.isJSON})
+		items = append(items, d.convert(fmt.Sprintf("#%d", i+1), mode.Arrow))
+		if items[i] != fmt.Sprintf("#%d", i+1) {
+			r.converting = query
+		}
+	}
+	if r.converting != "" {
+		r.converting = fmt.Sprintf("SELECT %s FROM (%s\n)", strings.Join(items, ", "), query)
 	}
 	return r, nil
 }
@@ -103,17 +102,24 @@ func (r *Result) Names() (names []string) {
 	return names
 }
 
+// run runs a statement, or the prepared one if that is empty.
 func (r *Result) run(ctx context.Context, statement string) error {
 	stop := interruptWhenDone(ctx, r.connection)
 	defer stop()
-	if mapping.Query(r.connection, statement, &r.computed) == mapping.StateError {
+	var state mapping.State
+	if statement == "" {
+		state = mapping.ExecutePrepared(r.prepared, &r.computed)
+	} else {
+		state = mapping.Query(r.connection, statement, &r.computed)
+	}
+	if state == mapping.StateError {
 		return errors.New(mapping.ResultError(&r.computed))
 	}
 	return nil
 }
 
 func (r *Result) compute(ctx context.Context) (err error) {
-	if err := r.run(ctx, r.query); err != nil {
+	if err := r.run(ctx, r.converting); err != nil {
 		return err
 	}
 	var options unsafe.Pointer
@@ -173,5 +179,6 @@ func (r *Result) Close() {
 	options := r.options
 	C.duckdb_destroy_arrow_options(&options)
 	mapping.DestroyResult(&r.computed)
+	mapping.DestroyPrepare(&r.prepared)
 	mapping.Disconnect(&r.connection)
 }

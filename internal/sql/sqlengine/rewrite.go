@@ -24,7 +24,8 @@ type rewriter struct {
 	// local has the names of the statement's WITH clauses, which hide tables.
 	local     []string
 	openViews []*view
-	carriers  int
+	// carriers counts the hidden columns of figures, and copied the nodes that have been.
+	carriers, copied int
 
 	ledger     *ledger
 	ledgerNode node
