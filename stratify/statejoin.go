@@ -192,7 +192,7 @@ func (j *jointColumns) joinType(name string, own *rows.Schema, a, b table.Inferr
 	switch {
 	case isGiven && b.Kind == value.Text && hasGivenType(own, name) && !isKey:
 		joined.ColumnType = b.ColumnType
-	case isGiven && !a.Type.Equal(b.Type):
+	case isGiven && !a.Equal(b.Type):
 		return joined, conflict
 	case isGiven && !isAggregate && a.Forms.HasFractions() && b.Forms.HasFractions() && a.Mark != b.Mark:
 		return joined, fault.New(fault.MixedDecimal, "column %q mixes decimal marks: '%s', and '%s' in the state", name, b.Mark, a.Mark)

@@ -20,7 +20,8 @@ func Command() *urfave.Command {
 		Name: "merge", Usage: "draw one sample from the states of different inputs",
 		UsageText: "strata merge STATE... [-M ROWS] [-out FILE] [-state FILE] [flags]",
 		Description: `The states are those of strata sample -state, from any days or machines. They must have the same
-keys and aggregates, and no input in common. Flags that are left out are those of the first.`,
+keys and aggregates, and no input in common. Flags that are left out are those of the first,
+but the size is the largest.`,
 		Flags: cli.WithWorkers(drawing.Flags(), []urfave.Flag{
 			&urfave.StringFlag{Name: "state", Usage: "also save the joined state to `FILE`, which must be new or among the states"},
 		}),
