@@ -131,6 +131,7 @@ func TestTooLargeADrawSaysWhatIsPossible(t *testing.T) {
 // Each row's weight, counted as 0 when it is not drawn, must have the mean 1. The order is a hard
 // one: early rows are calm, and so were thinned more than later plans would have wanted.
 func TestWeightsAreUnbiased(t *testing.T) {
+	testkit.ManyTrials(t)
 	const count, parts, trials = 1200, 6, 1500
 	random := rand.New(rand.NewPCG(5, 5))
 	var days [3]string

@@ -78,6 +78,14 @@ func Records(t testing.TB, text string) (records []map[string]string) {
 	return records
 }
 
+// ManyTrials skips a test under -short. The race detector and an emulator would spend minutes on its
+// statistics, and learn nothing that the other tests do not show them.
+func ManyTrials(t testing.TB) {
+	if testing.Short() {
+		t.Skip("it takes many trials")
+	}
+}
+
 // Check ends the test if there is an error.
 func Check(t testing.TB, err error) {
 	t.Helper()

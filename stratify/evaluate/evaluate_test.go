@@ -50,6 +50,7 @@ func checkIntervals(t *testing.T, all map[stats.Draw][]evaluate.Score, widest fl
 }
 
 func TestAccuracyOnRealData(t *testing.T) {
+	testkit.ManyTrials(t)
 	t.Parallel()
 	for _, c := range []struct {
 		file, keys, values, where string
@@ -78,6 +79,7 @@ func TestAccuracyOnRealData(t *testing.T) {
 }
 
 func TestIntervalsAreHonestOnLognormalValues(t *testing.T) {
+	testkit.ManyTrials(t)
 	source := lognormal(t, 0)
 	checkIntervals(t, scores(t, source, "k", "v", 300, ""), 2)
 	checkIntervals(t, scores(t, source, "k", "v", 700, "half=1"), 2)
@@ -85,6 +87,7 @@ func TestIntervalsAreHonestOnLognormalValues(t *testing.T) {
 }
 
 func TestValuesFarFromZeroGainAsMuch(t *testing.T) {
+	testkit.ManyTrials(t)
 	gain := func(offset float64) float64 {
 		all := scores(t, lognormal(t, offset), "k", "v", 1000, "")
 		return all[stats.Plain][0].MeanError / all[stats.Spread][0].MeanError

@@ -195,6 +195,7 @@ func (s *study) compare(t *testing.T, budget stratify.Budget) {
 }
 
 func TestAStateIsAsGoodAsTwoPasses(t *testing.T) {
+	testkit.ManyTrials(t)
 	type table struct {
 		file, key, value string
 		size             int64

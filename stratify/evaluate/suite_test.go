@@ -32,6 +32,7 @@ func censusOf(t testing.TB, path string, spec stratify.Spec, filter *evaluate.Fi
 }
 
 func TestGeneratedQueriesHaveHonestIntervals(t *testing.T) {
+	testkit.ManyTrials(t)
 	census := takeCensus(t, testkit.Lognormal(t, 20_000), "shop", "amount,fee", nil)
 	suite, err := evaluate.NewSuite(t.Context(), census, 3, 1)
 	testkit.Check(t, err)

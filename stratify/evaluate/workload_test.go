@@ -32,6 +32,7 @@ func gains(t *testing.T, census *evaluate.Census, size int64, other stats.Draw) 
 }
 
 func TestTheGainsOfBalancingOnRealData(t *testing.T) {
+	testkit.ManyTrials(t)
 	means := [4]float64{1, 1, 1, 1}
 	for _, c := range []struct {
 		file, keys, values string
@@ -55,6 +56,7 @@ func TestTheGainsOfBalancingOnRealData(t *testing.T) {
 }
 
 func TestBalancingIsNeverWorseThanTheTailDraw(t *testing.T) {
+	testkit.ManyTrials(t)
 	for name, c := range map[string]struct {
 		strata, noise int
 		isSorted      bool
@@ -86,6 +88,7 @@ func TestBalancingIsNeverWorseThanTheTailDraw(t *testing.T) {
 }
 
 func TestManyColumnsDoNotCostThePlannedAverage(t *testing.T) {
+	testkit.ManyTrials(t)
 	random := rand.New(rand.NewPCG(2, 2))
 	text := []byte("k,v,a,b,c,d,e,f,g,h,i,j,l,m")
 	for range 30_000 {
