@@ -80,7 +80,7 @@ func withDetail(err error, detail string) error {
 	if err == nil || detail == "" {
 		return err
 	}
-	return fmt.Errorf("%w (%s)", err, detail)
+	return fmt.Errorf("%w (%.240s)", err, detail)
 }
 
 type codeError struct {

@@ -1,7 +1,6 @@
 package topics
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,7 +78,7 @@ func (c *Client) Tail(ctx context.Context, from Position, options rows.Options) 
 	if err != nil {
 		return nil, err
 	}
-	step := &Step{Next: Position{Topic: from.Topic, TopicID: cmp.Or(id, from.TopicID), Schema: from.Schema}}
+	step := &Step{Next: Position{Topic: from.Topic, TopicID: id, Schema: from.Schema}}
 	for p, r := range v.Ranges {
 		step.Next.Offsets = append(step.Next.Offsets, r.End)
 		step.Lag += now[p].End - r.End
@@ -161,14 +160,18 @@ func (c *Client) unread(ctx context.Context, from Position, j *journal, now []Ra
 	if isReplaced && from.Schema != nil {
 		return nil, replacedError(from.Topic, j.live[0].Kind.job()+" has written it anew")
 	}
-	if isReplaced || from.Offsets == nil {
+	if from.Offsets == nil {
 		v, err := c.current(ctx, from.Topic, j, now, Window{From: from.Since})
 		if err != nil {
 			return nil, err
 		}
 		return v.Ranges, nil
 	}
-	for p, r := range unread {
+	for p := range unread {
+		r := &unread[p]
+		if isReplaced && p < len(j.live[0].Ranges) {
+			r.Begin = min(max(r.Begin, j.live[0].Ranges[p].Begin), r.End)
+		}
 		if r.Begin < now[p].Begin {
 			return nil, fmt.Errorf("topic %q: %w: offsets %d to %d of partition %d", from.Topic, ErrMissed, r.Begin, now[p].Begin-1, p)
 		}

@@ -21,9 +21,9 @@ import (
 	"example.com/strata/internal/testkit"
 )
 
-func started(t *testing.T, address, dir string) *Broker {
+func started(t *testing.T, dir string) *Broker {
 	t.Helper()
-	b, err := Start(address, dir)
+	b, err := Start("127.0.0.1:0", dir)
 	testkit.Check(t, err)
 	t.Cleanup(b.Close)
 	return b
@@ -43,7 +43,7 @@ func crashImage(t *testing.T, dir string) string {
 
 func TestABatchIsKnownAgainAfterACrash(t *testing.T) {
 	dir := t.TempDir()
-	first := started(t, "127.0.0.1:0", dir)
+	first := started(t, dir)
 	var sent *kmsg.ProduceRequest
 	first.cluster.ControlKey(int16(kmsg.Produce), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		sent = request.(*kmsg.ProduceRequest)
@@ -63,7 +63,7 @@ func TestABatchIsKnownAgainAfterACrash(t *testing.T) {
 	testkit.Check(t, err)
 	testkit.Check(t, segment.Close())
 
-	second := kafkatest.At(t, started(t, "127.0.0.1:0", image).Address())
+	second := kafkatest.At(t, started(t, image).Address())
 	sent.Topics[0].Topic = "t"
 	response, err := sent.RequestWith(t.Context(), second.Client())
 	if testkit.Check(t, err); response.Topics[0].Partitions[0].ErrorCode != 0 {
@@ -77,13 +77,13 @@ func TestABatchIsKnownAgainAfterACrash(t *testing.T) {
 
 func TestAnOpenTransactionIsAbortedByACrash(t *testing.T) {
 	dir := t.TempDir()
-	cluster := kafkatest.At(t, started(t, "127.0.0.1:0", dir).Address())
+	cluster := kafkatest.At(t, started(t, dir).Address())
 	cluster.Create("t", 1)
 	producer := cluster.Client(kgo.TransactionalID("id"))
 	testkit.Check(t, producer.BeginTransaction())
 	cluster.Produce(producer, "t", 0, "uncommitted")
 	cluster.Produce(cluster.Client(), "t", 0, "plain")
-	second := started(t, "127.0.0.1:0", crashImage(t, dir))
+	second := started(t, crashImage(t, dir))
 	if got := clitest.Run(t, cat.Command(), "t -ip "+second.Address()).OK(t).Out; got != "plain\n" {
 		t.Errorf("got %q", got)
 	}
@@ -94,14 +94,14 @@ func TestAFullDiskFailsALoadUntilThereIsRoom(t *testing.T) {
 		t.Skip("it needs /dev/full")
 	}
 	dir, input := t.TempDir(), testkit.File(t, "a.csv", "k,v\na,1\n")
-	first := started(t, "127.0.0.1:0", dir)
+	first := started(t, dir)
 	full := filepath.Join(dir, "data/partitions/t-0/0.idx")
 	testkit.Check(t, os.MkdirAll(filepath.Dir(full), 0o700))
 	testkit.Check(t, os.Symlink("/dev/full", full))
 	clitest.Run(t, csvload.Command(), "-topic t -windows-time 3 -ip "+first.Address(), input).Refused(t, cli.Failed, "no space left", "restart")
 	testkit.Check(t, os.Remove(full))
 	first.Close()
-	second := started(t, "127.0.0.1:0", dir)
+	second := started(t, dir)
 	clitest.Run(t, csvload.Command(), "-topic t -ip "+second.Address(), input).OK(t, "Loaded 1 row")
 	if got := clitest.Run(t, cat.Command(), "t -ip "+second.Address()).OK(t).Out; got != "a,1\n" {
 		t.Errorf("got %q", got)
@@ -111,9 +111,9 @@ func TestAFullDiskFailsALoadUntilThereIsRoom(t *testing.T) {
 func TestARestartHoldsOneSmallSegmentAtATime(t *testing.T) {
 	dir := t.TempDir()
 	input := testkit.File(t, "a.csv", "k,v\n"+strings.Repeat(strings.Repeat("x", 9997)+",1\n", 2000))
-	clitest.Run(t, csvload.Command(), "-topic t -ip "+started(t, "127.0.0.1:0", dir).Address(), input).OK(t)
+	clitest.Run(t, csvload.Command(), "-topic t -ip "+started(t, dir).Address(), input).OK(t)
 	image := crashImage(t, dir)
-	started(t, "127.0.0.1:0", image)
+	started(t, image)
 	// With a snapshot that lists them all, kfake lets go of each segment once it has read it.
 	segments, err := filepath.Glob(filepath.Join(image, "data/partitions/t-0/*.dat"))
 	testkit.Check(t, err)

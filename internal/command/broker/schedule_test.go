@@ -79,6 +79,7 @@ func TestSchedulesOnTheEmbeddedBroker(t *testing.T) {
 		v.start()
 		v.proxy.Serve(t, front, "")
 		world := schedule.World{Cluster: v.cluster, Proxy: v.proxy, Proxied: []string{front.Addr().String()}, Upsets: map[string]func(string){"a crash": v.crash}}
+		world.NeverExpires = true
 		if runtime.GOOS == "linux" {
 			world.FillDisk = v.fillDisk
 		}

@@ -29,6 +29,8 @@ type World struct {
 	Upsets map[string]func(topic string)
 	// FillDisk, if set, makes writes to a topic fail, until the function that it returns is called.
 	FillDisk func(topic string) (makeRoom func())
+	// NeverExpires leaves retention out.
+	NeverExpires bool
 }
 
 // A tally says how often each step, fault and outcome came up.

@@ -130,11 +130,15 @@ func (r *run) compact() {
 	if r.Fake != nil {
 		r.note("compaction")
 		r.Fake.Compact()
+		r.expiries++ // Unlike Kafka, it may move a partition's first offset.
 	}
 }
 
 // expire deletes a quarter, a half or all of one partition.
 func (r *run) expire() {
+	if r.NeverExpires {
+		return
+	}
 	r.note("retention")
 	ends, err := r.Admin.ListEndOffsets(r.t.Context(), r.topic)
 	testkit.Check(r.t, err)
