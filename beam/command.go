@@ -7,8 +7,10 @@ import (
 	"log"
 	"log/slog"
 	"os"
+	"runtime"
 	"strings"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/options/jobopts"
 	urfave "github.com/urfave/cli/v2"
 
 	"example.com/strata/internal/base/cluster"
@@ -85,5 +87,12 @@ func TakeOptions(args []string) (rest []string, err error) {
 			options, i = append(options, args[i+1]), i+1
 		}
 	}
-	return rest, flag.CommandLine.Parse(options)
+	if err := flag.CommandLine.Parse(options); err != nil {
+		return nil, err
+	}
+	// Beam would compile a worker, which takes minutes and needs Go and the source.
+	if *jobopts.WorkerBinary == "" && strings.EqualFold(*jobopts.EnvironmentType, "PROCESS") && runtime.GOOS == "linux" {
+		*jobopts.WorkerBinary, _ = os.Executable()
+	}
+	return rest, nil
 }
