@@ -138,7 +138,7 @@ func Apply(o Operation, a, b Figure) Figure {
 	f := Figure{Estimate: unknown(value, a.Rows+b.Rows)}
 	f.LongTail = a.LongTail || b.LongTail
 	aVaries, bVaries := a.terms != nil || !a.isCertain(), b.terms != nil || !b.isCertain()
-	isLinear := o <= Subtract || o == Multiply && !(aVaries && bVaries) || o == Divide && !bVaries
+	isLinear := o <= Subtract || o == Multiply && (!aVaries || !bVaries) || o == Divide && !bVaries
 	f.isCurved = a.isCurved || b.isCurved || !isLinear
 	if aVaries == (a.terms != nil) && bVaries == (b.terms != nil) {
 		f.terms = appendScaled(appendScaled(nil, a.terms, byA), b.terms, byB)

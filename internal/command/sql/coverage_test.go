@@ -30,7 +30,7 @@ var subjects = []subject{
 	{"population.csv", "-keys District.Name -aggr Number -M 2000", `"District.Name"`, "Number", "Year", "Age", `"Neighborhood.Name" || Age`, []string{"Gender = 'Male'", "Year > 2015", "Age < '3'", `"Neighborhood.Code" % 3 = 0`}},
 	{"flights.csv.gz", "-keys carrier -aggr arr_delay -M 3300", "carrier", "arr_delay", "air_time", "month", "tailnum", []string{"origin = 'JFK'", "hour > 15", "distance < 800", "day <= 7"}},
 	{"diamonds.csv", "-keys cut,color -aggr price -M 2000", "cut", "price", "carat", "clarity", "x", []string{"depth > 62", `"table" < 57`, "color < 'G'", "z > 3.5"}},
-	{"retail.csv.gz", "-keys Country -aggr Quantity -M 4000", "Country", "Quantity", "length(Description)", "hour(InvoiceDate)", "StockCode", []string{"UnitPrice > 2", "month(InvoiceDate) <> 12", "StockCode < '22'", "Quantity > 0"}},
+	{"retail.csv.gz", "-keys Country -aggr Quantity -M 4000", "Country", "Quantity", "length(Description)", "hour(InvoiceDate)", "StockCode", []string{"UnitPrice > 2", "month(InvoiceDate) <> 12", "StockCode LIKE '22%'", "Quantity > 0"}},
 }
 
 // shapes has a query for each family. X is the column, Y the other one, C a condition, G the
@@ -157,8 +157,10 @@ func TestBoundsHoldForGeneratedQueries(t *testing.T) {
 				input = testkit.Outside(t, s.name)
 			}
 			tallies := s.judge(t, input)
+			var widths []float64
 			for _, family := range slices.Sorted(maps.Keys(tallies)) {
 				f, least := tallies[family], 0.90
+				widths = append(widths, f.width())
 				if strings.HasSuffix(family, "aggregate") {
 					least = 0.93
 				}
@@ -166,9 +168,12 @@ func TestBoundsHoldForGeneratedQueries(t *testing.T) {
 					family, 100*f.covered/f.given, f.given, f.large, 100*f.largeGiven/f.large, 100*f.largeCovered/float64(len(f.errors)), f.width())
 				// Three standard errors allow for the luck of a few samples in so many families.
 				isLow := func(covered, given float64) bool { return covered < least*given-3*math.Sqrt(given*least*(1-least)) }
-				if isLow(f.covered, f.given) || isLow(f.largeCovered, float64(len(f.errors))) || f.largeGiven < 0.75*f.large {
+				if isLow(f.covered, f.given) || isLow(f.largeCovered, float64(len(f.errors))) || isLow(f.largeGiven, f.large) {
 					t.Errorf("%s: the bounds miss too often, or too many are NULL", family)
 				}
+			}
+			if slices.Sort(widths); !(widths[len(widths)/2] <= 2) {
+				t.Errorf("the widths are %.1f", widths)
 			}
 		})
 	}

@@ -74,7 +74,6 @@ func (c *client) await(query, phrase string) {
 func rowsOf(count int) string { return "k,v\n" + strings.Repeat("a,1\nb,2\n", count/2) }
 
 func TestAServerFollowsItsFiles(t *testing.T) {
-	t.Parallel()
 	const count, problem = "SELECT count(*) FROM s", "SELECT problem FROM strata_inputs WHERE name = 's'"
 	table := testkit.File(t, "t.csv", rowsOf(100))
 	served := drawInto(t, "s.jsonl", table, "-keys k -aggr v -M 10")
@@ -105,7 +104,6 @@ func TestAServerFollowsItsFiles(t *testing.T) {
 }
 
 func TestAServerKeepsTheLastWholeRun(t *testing.T) {
-	t.Parallel()
 	address := kafkatest.NewFake(t).Address
 	broker := " -ip " + address
 	clitest.Run(t, csvload.Command(), testkit.File(t, "t.csv", rowsOf(100))+" -topic input-topic-job1"+broker).OK(t)
@@ -127,7 +125,6 @@ func TestAServerKeepsTheLastWholeRun(t *testing.T) {
 }
 
 func TestNoQueryMixesTwoSamples(t *testing.T) {
-	t.Parallel()
 	dir := t.TempDir()
 	var versions []string
 	for _, rows := range []int{100, 200, 300} {
