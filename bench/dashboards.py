@@ -90,7 +90,7 @@ def large_table(path: str, work: str, rows: int, budget: int) -> None:
         served("SELECT count(*) FROM s", False, 1)
         for label, bounds in ("the server's estimate", False), ("the same with bounds", True):
             groups, seconds = served(FILTERED.format("s"), bounds, 10)
-            pairs = [(float(truth[1]), [float(cell) for cell in group[1:]]) for truth, group in zip(truths, groups, strict=True)]
+            pairs = [(float(truth[1]), [float(cell or "nan") for cell in group[1:]]) for truth, group in zip(truths, groups, strict=True)]
             error = sum(abs(got[0] / truth - 1) for truth, got in pairs) / len(pairs)
             held = f"{sum(got[1] <= truth <= got[2] for truth, got in pairs)} of {len(pairs)}" if bounds else ""
             row(label, f"{min(seconds):.3g} s", f"{seconds[0]:.3g} s", f"{exact / min(seconds):.0f}x", f"{error:.2%}", held)
@@ -100,7 +100,7 @@ def section(home: str, work: str, scaled: Callable[[int], int], timed: Callable[
     path = table(home, scaled(4_000_000), scaled(100_000))
     many_groups(path, work, scaled(1_000_000), timed)
     sketches(path, work, timed)
-    large_table(table(home, scaled(100_000_000), scaled(100_000)), work, scaled(100_000_000), scaled(100_000))
+    large_table(table(home, scaled(100_000_000), scaled(100_000)), work, scaled(100_000_000), min(100_000, scaled(10_000_000)))
 
 
 if __name__ == "__main__":
