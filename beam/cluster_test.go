@@ -62,8 +62,10 @@ func buildWorkers(t *testing.T) (program, loader string) {
 	bin := t.TempDir()
 	testkit.Check(t, command(t, "go", "build", "-ldflags=-s -w", "-o", bin, "./cmd/strata-beam", "github.com/apache/beam/sdks/v2/go/container").Run())
 	loader = filepath.Join(bin, "start-worker")
-	// Workers on one machine must not unpack into the same directory.
-	text := fmt.Sprintf("#!/bin/sh\nexec '%s/container' \"$@\" --semi_persist_dir=\"$(mktemp -d '%[1]s/worker.XXXXXX')\"\n", bin)
+	// The loader writes to its working directory too, and workers on one machine must not share either.
+	text := fmt.Sprintf(`#!/bin/sh
+cd "$(mktemp -d '%s/worker.XXXXXX')" && exec ../container "$@" --semi_persist_dir="$PWD"
+`, bin)
 	testkit.Check(t, os.WriteFile(loader, []byte(text), 0o700))
 	return filepath.Join(bin, "strata-beam"), loader
 }
