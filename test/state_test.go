@@ -70,6 +70,9 @@ func TestASampleFollowerThatIsKilledEndsWithTheStatisticsOfTwoPasses(t *testing.
 		return start(t, "strata sample -follow -interval 40ms -state %s/state -out %[1]s/live.parquet -output-topic sample %s", dir, flags)
 	}
 	follower := follow()
+	produceViews(cluster, 0, 1000, random)
+	follower.notes.await(t, "1,000 rows in all")
+	port := serveSQL(t, "-sample file="+dir+"/live.parquet -sample run=sample")
 	for round := range 30 {
 		produceViews(cluster, round%3, 4000, random)
 		if time.Sleep(time.Duration(random.IntN(150)) * time.Millisecond); round%2 == 1 {
@@ -77,15 +80,17 @@ func TestASampleFollowerThatIsKilledEndsWithTheStatisticsOfTwoPasses(t *testing.
 			follower = follow()
 		}
 	}
-	follower.notes.await(t, "120,000 rows in all")
+	follower.notes.await(t, "121,000 rows in all")
 	testkit.Check(t, follower.Process.Signal(os.Interrupt))
 	follower.wait().OK(t)
 	run(t, "strata sample -out %s/whole.csv %s", dir, flags).OK(t)
 	if strataOf(t, dir+"/live.parquet") != strataOf(t, dir+"/whole.csv") {
 		t.Error("the statistics differ from those of two passes")
 	}
-	for _, sample := range []string{dir + "/live.parquet", "sample"} {
-		testkit.Contains(t, shell(t, dir, "strata-sql -format csv -sample s="+sample+" 'SELECT count(*) FROM s'").OK(t).Out, "120000")
+	for _, name := range []string{"file", "run"} {
+		cluster.Eventually("the server has the last "+name, func() bool {
+			return strings.Contains(psql(t, port, "SELECT count(*) FROM "+name).OK(t).Out, "121000")
+		})
 	}
 }
 

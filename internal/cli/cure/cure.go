@@ -26,7 +26,7 @@ var advice = map[fault.Cure]string{
 	fault.LiveFiles:    "; then name each of them, and add -live-files",
 	fault.Stray:        "; if that marks a missing value, name it with -na; to leave such rows out, use -type COLUMN=number -bad-rows skip",
 	fault.OtherType:    "; decide the column's type with -type COLUMN=TYPE",
-	fault.Expression:   "; nullif, TRY_CAST or CASE can give such rows null",
+	fault.Expression:   "; in -filter and -derive, nullif, TRY_CAST or CASE can give such rows null",
 	fault.MaxBadShare:  "; raise -max-bad-share if that is right",
 	fault.MaxRowBytes:  "; raise -max-row-bytes if that is right",
 	fault.MaxColumns:   "; raise -max-columns if that is right",

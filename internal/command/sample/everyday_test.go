@@ -19,7 +19,7 @@ var classSizes = map[string]int{"common": 9000, "middle": 970, "rare": 30}
 
 // classes has rows with distinct ids, in classes of those sizes.
 func classes(t *testing.T) string {
-	text := "id,class,size\n"
+	text := []byte("id,class,size\n")
 	for id := range 10_000 {
 		class := "common"
 		if id%10 == 3 {
@@ -28,9 +28,9 @@ func classes(t *testing.T) string {
 		if id%10 == 3 && id < 300 {
 			class = "rare"
 		}
-		text += fmt.Sprintf("%d,%s,%d.5\n", id, class, id%7)
+		text = fmt.Appendf(text, "%d,%s,%d.5\n", id, class, id%7)
 	}
-	return testkit.File(t, "classes.csv", text)
+	return testkit.File(t, "classes.csv", string(text))
 }
 
 func countBy(t *testing.T, text, column string) map[string]int {
