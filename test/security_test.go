@@ -73,7 +73,10 @@ func TestKafkaSecurity(t *testing.T) {
 		}
 		return result
 	}
-	config := func(text string) string { return " -config " + testkit.File(t, "client.properties", fill(text)) }
+	// A certificate is not filled in, since its base64 may spell DIR.
+	config := func(text string, certificate ...string) string {
+		return " -config " + testkit.File(t, "client.properties", fill(text)+strings.Join(certificate, ""))
+	}
 	input := testkit.File(t, "in.csv", "k,v\na,1\nb,2\n")
 	const (
 		mutual = "bootstrap.servers=127.0.0.1:19202\nsecurity.protocol=SSL\nssl.truststore.password=SECRET\nssl.keystore.password=SECRET\n"
@@ -87,7 +90,7 @@ func TestKafkaSecurity(t *testing.T) {
 		" -ip 127.0.0.1:19202 -tls-ca DIR/ca.pem -tls-cert DIR/client.pem -tls-key DIR/client.key",
 		config(mutual + "ssl.truststore.location=DIR/trust.JKS\nssl.keystore.location=DIR/client.jks"),
 		config(mutual + "ssl.truststore.location=DIR/trust.PKCS12\nssl.keystore.location=DIR/client.p12"),
-		config(mutual + "ssl.keystore.location=DIR/encrypted.pem\nssl.key.password=SECRET\nssl.truststore.certificates=" + inline),
+		config(mutual+"ssl.keystore.location=DIR/encrypted.pem\nssl.key.password=SECRET\nssl.truststore.certificates=", inline),
 		config(mutual + "ssl.truststore.location=DIR/trust.JKS\nssl.truststore.password=\nssl.keystore.location=DIR/client.jks"),
 		plain + "admin", scram + "SCRAM-SHA-256 -tls-ca DIR/trusted", oauth + "kafka",
 		config("bootstrap.servers=localhost:19203\nssl.endpoint.identification.algorithm=\nsecurity.protocol=SASL_SSL\nssl.ca.location=DIR/ca.pem\nsasl.mechanism=SCRAM-SHA-512\n" +
