@@ -31,8 +31,23 @@ func (s *Sink) Add(record arrow.Record, first int64) (err error) {
 		return feed.ErrorAt(first, errors.New("a record has other columns than the source's schema"))
 	}
 	feed.AddFingerprint(feed.records.hash(record, types))
-	feed.records.Start(types, func(column int) (ColumnReader, error) { return NewArrayReader(record.Column(column)), nil })
+	feed.records.Start(types, func(column int) (ColumnReader, error) {
+		return NewArrayReader(array.MakeFromData(unshared(record.Column(column).Data()))), nil
+	})
 	return feed.records.Emit(feed, int(record.NumRows()), first, first)
+}
+
+// unshared copies the description of an array, but not its bytes. Arrow writes to that of an array
+// of nulls whenever it is sliced, and other workers may have slices of the same record.
+func unshared(data arrow.ArrayData) arrow.ArrayData {
+	if data.DataType().ID() == arrow.DICTIONARY {
+		return array.NewDataWithDictionary(data.DataType(), data.Len(), slices.Clone(data.Buffers()), data.NullN(), data.Offset(), unshared(data.Dictionary()).(*array.Data))
+	}
+	var children []arrow.ArrayData
+	for _, child := range data.Children() {
+		children = append(children, unshared(child))
+	}
+	return array.NewData(data.DataType(), data.Len(), slices.Clone(data.Buffers()), children, data.NullN(), data.Offset())
 }
 
 type recordChunk struct {

@@ -2,6 +2,7 @@ package follow
 
 import (
 	"errors"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -14,7 +15,7 @@ import (
 
 func get(b *board, path string) string {
 	response := httptest.NewRecorder()
-	b.routes().ServeHTTP(response, httptest.NewRequest("GET", path, nil))
+	b.routes().ServeHTTP(response, httptest.NewRequest(http.MethodGet, path, nil))
 	return response.Body.String()
 }
 
