@@ -8,6 +8,6 @@ import (
 
 // The guess at the types of id and v is wrong until the input's last row.
 func TestExpressionsGiveTheLocalSampleWithoutAnAggregate(t *testing.T) {
-	line := input(t) + budget + "-filter id>'5' -derive size=floor(v/4000) -keys size"
+	line := input(t) + budget + "-filter id::VARCHAR>'5' -derive size=floor(v/4000) -keys size"
 	same(t, "the samples", onBeam(t, "sample "+line), here(t, sample.Command(), line))
 }

@@ -60,7 +60,7 @@ def follow(path: str, rows: int, work: str) -> None:
     try:
         once(["franz", "produce", address, "live", path])
         names = ["-all-attributes", "year,district,district_name,code,key,gender,age,value", "-bad-rows", "skip"]
-        once(["strata", "sample", "-topic", "live", "-keys", "key", "-aggr", "value", *names])  # which warms the broker up
+        once(["strata", "sample", "-topic", "live", "-keys", "key", "-aggr", "value", "-M", str(BUDGET), *names])  # which warms the broker up
         forget(work)
         began = time.perf_counter()
         follower = subprocess.Popen([*update(work), "-topic", "live", "-follow", "-interval", "1s", *names], stderr=subprocess.PIPE, text=True)

@@ -30,7 +30,7 @@ var subjects = []subject{
 	{"population.csv", "-keys District.Name -aggr Number -M 2000", `"District.Name"`, "Number", "Year", "Age", `"Neighborhood.Name" || Age`, []string{"Gender = 'Male'", "Year > 2015", "Age < '3'", `"Neighborhood.Code" % 3 = 0`}},
 	{"flights.csv.gz", "-keys carrier -aggr arr_delay -M 3300", "carrier", "arr_delay", "air_time", "month", "tailnum", []string{"origin = 'JFK'", "hour > 15", "distance < 800", "day <= 7"}},
 	{"diamonds.csv", "-keys cut,color -aggr price -M 2000", "cut", "price", "carat", "clarity", "x", []string{"depth > 62", `"table" < 57`, "color < 'G'", "z > 3.5"}},
-	{"retail.csv.gz", "-keys Country -aggr Quantity -M 4000", "Country", "Quantity", "length(Description)", "hour(InvoiceDate)", "StockCode", []string{"UnitPrice > 2", "month(InvoiceDate) <> 12", "StockCode LIKE '22%'", "Quantity > 0"}},
+	{"retail.csv.gz", "-keys Country -aggr Quantity -M 4000 -type StockCode=text", "Country", "Quantity", "length(Description)", "hour(InvoiceDate)", "StockCode", []string{"UnitPrice > 2", "month(InvoiceDate) <> 12", "StockCode LIKE '22%'", "Quantity > 0"}},
 }
 
 // shapes has a query for each family. X is the column, Y the other one, C a condition, G the
