@@ -62,10 +62,10 @@ func digestOf(ctx context.Context, source rows.Source, types []table.ColumnType,
 }
 
 type digester struct {
-	types  []table.ColumnType
-	sum    uint64
-	hashes []uint64
-	text   []byte
+	types         []table.ColumnType
+	sum           uint64
+	hashes, words []uint64
+	text          []byte
 }
 
 func (d *digester) Add(batch *rows.Batch) error {
@@ -82,28 +82,44 @@ func (d *digester) Add(batch *rows.Batch) error {
 // addColumn mixes one value into the hash of each row. Null counts as empty text, since CSV cannot
 // tell them apart.
 func (d *digester) addColumn(kind *value.Type, values arrow.Array) {
-	const null = 0x8f1bbcdc5a827999
-	for row := range d.hashes {
-		word := uint64(null)
-		if !value.IsNull(values, row) {
-			word = d.wordOf(kind, values, row, word)
+	d.words = append(d.words[:0], make([]uint64, len(d.hashes))...)
+	// The common kinds are spared the making of their text.
+	switch typed := values.(type) {
+	case *array.Int64:
+		for row, x := range typed.Int64Values() {
+			d.words[row] = uint64(x)
+		}
+	case *array.Float64:
+		for row, x := range typed.Float64Values() {
+			if d.words[row] = math.Float64bits(x + 0); math.IsNaN(x) {
+				d.words[row] = d.wordOf(kind, values, row)
+			}
+		}
+	case *array.String:
+		for row := range d.words {
+			if d.words[row] = nullWord; typed.ValueLen(row) > 0 {
+				d.words[row] = xxh3.HashString(typed.Value(row))
+			}
+		}
+	default:
+		for row := range d.words {
+			d.words[row] = d.wordOf(kind, values, row)
+		}
+	}
+	hasNulls := values.NullN() > 0
+	for row, word := range d.words {
+		if hasNulls && values.IsNull(row) {
+			word = nullWord
 		}
 		d.hashes[row] = mix(mix(word) + d.hashes[row])
 	}
 }
 
-// wordOf spares the common kinds of number the making of their text.
-func (d *digester) wordOf(kind *value.Type, values arrow.Array, row int, empty uint64) uint64 {
-	switch numbers := values.(type) {
-	case *array.Int64:
-		return uint64(numbers.Value(row))
-	case *array.Float64:
-		if x := numbers.Value(row); !math.IsNaN(x) {
-			return math.Float64bits(x + 0)
-		}
-	}
+const nullWord = 0x8f1bbcdc5a827999
+
+func (d *digester) wordOf(kind *value.Type, values arrow.Array, row int) uint64 {
 	if d.text = value.Append(d.text[:0], kind, values, row); len(d.text) == 0 {
-		return empty
+		return nullWord
 	}
 	return xxh3.Hash(d.text)
 }

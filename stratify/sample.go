@@ -112,21 +112,32 @@ func (s *Sample) WriteCSV(w io.Writer) error {
 		return err
 	}
 	return parallel.Write(w, len(s.Rows), func(dst []byte, from, to int) []byte {
-		var ending []byte // the same for most neighbours, and dearer than the row itself
+		appendRow := s.newAppender()
 		for i := from; i < to; i++ {
-			row := &s.Rows[i]
-			if i == from || s.halves != nil || row.Stratum != s.Rows[i-1].Stratum || row.Weight != s.Rows[i-1].Weight {
-				ending = append(s.appendDesign(ending[:0], i), '\n')
-			}
-			dst = append(s.appendText(dst, i), ending...)
+			dst = append(appendRow(dst, i), '\n')
 		}
 		return dst
 	})
 }
 
+// newAppender returns a [Sample.AppendRow] for one goroutine. It keeps the last row's design, which
+// is the same for most neighbours, and dearer than the row itself.
+func (s *Sample) newAppender() messages.Appender {
+	var ending []byte
+	var last *Row
+	return func(dst []byte, i int) []byte {
+		row := &s.Rows[i]
+		if last == nil || s.halves != nil || row.Stratum != last.Stratum || row.Weight != last.Weight {
+			ending = s.appendDesign(ending[:0], i)
+		}
+		last = row
+		return append(s.appendText(dst, i), ending...)
+	}
+}
+
 // Source returns the sample as a table with the columns of [Statistics.SampleSchema].
 func (s *Sample) Source() rows.Source {
-	return messages.NewMemory(s.SampleSchema(), len(s.Rows), s.AppendRow)
+	return messages.NewMemoryBy(s.SampleSchema(), len(s.Rows), s.newAppender)
 }
 
 // Records returns the sample as Arrow records, with the input's types and then [SampleColumns].

@@ -29,10 +29,11 @@ type typedColumn struct {
 	// missingNumbers is nil unless the column has numbers.
 	missingNumbers []float64
 
-	builder array.Builder
-	indexes []int32
-	floats  []float64
-	plain   []byte
+	builder  array.Builder
+	indexes  []int32
+	floats   []float64
+	integers []int64
+	plain    []byte
 }
 
 func newTypedColumn(schema *Schema, column int, name string, kind ColumnType) *typedColumn {
@@ -134,17 +135,33 @@ func (c *typedColumn) addPlainNumbers(data []byte, spans []Span) bool {
 	if !isPlain || slices.ContainsFunc(c.floats, func(x float64) bool { return math.Abs(x) >= 1<<53 }) {
 		return false
 	}
+	switch {
+	case slices.ContainsFunc(c.floats, math.IsNaN):
+		c.addWithNulls(floats, integers)
+	case isFloat:
+		floats.AppendValues(c.floats, nil)
+	default:
+		c.integers = c.integers[:0]
+		for _, x := range c.floats {
+			c.integers = append(c.integers, int64(x))
+		}
+		integers.AppendValues(c.integers, nil)
+	}
+	return true
+}
+
+// addWithNulls adds the parsed numbers to whichever builder there is.
+func (c *typedColumn) addWithNulls(floats *array.Float64Builder, integers *array.Int64Builder) {
 	for _, x := range c.floats {
 		switch {
 		case math.IsNaN(x):
 			c.builder.AppendNull()
-		case isFloat:
+		case floats != nil:
 			floats.UnsafeAppend(x)
 		default:
 			integers.UnsafeAppend(int64(x))
 		}
 	}
-	return true
 }
 
 // isMissing takes NaN as a value only where Strata wrote it for a declared or derived float.
