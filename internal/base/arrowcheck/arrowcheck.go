@@ -39,7 +39,9 @@ func File(data *io.SectionReader) error {
 func Stream(data *io.SectionReader) (err error) {
 	defer fault.Recover(&err, "schema")
 	var head [8]byte
-	if _, err := data.ReadAt(head[:], 0); err != nil {
+	// Arrow would take anything but this marker for a length.
+	const marker = "\xff\xff\xff\xff"
+	if _, err := data.ReadAt(head[:], 0); err != nil || string(head[:len(marker)]) != marker {
 		return errDamaged
 	}
 	message, err := check(data, int64(len(head)), int64(binary.LittleEndian.Uint32(head[4:])), messageHeader)
