@@ -66,7 +66,7 @@ func (s *Statistics) typesWithDistinctKeys(ctx context.Context) ([]table.ColumnT
 	types := slices.Clone(s.Schema.Types)
 	for k, name := range s.Spec.Keys {
 		kind := &types[slices.Index(s.Schema.Names(), name)]
-		if s.Schema.Declared || kind.Kind == value.Text || kind.Exact || hasGivenType(&s.Schema, name) || slices.Contains(s.Spec.aggregateNames(), name) {
+		if s.Schema.Declared || kind.Kind == value.Text || kind.Exact || table.HasGivenType(s.Schema.Rules.Types, name) || slices.Contains(s.Spec.aggregateNames(), name) {
 			continue
 		}
 		schema := &rows.Schema{Format: table.CSV, Delimiter: ",", Columns: []string{"", name}, Rules: rows.Rules{Missing: s.Schema.Rules.Missing, Decimal: kind.Mark}}

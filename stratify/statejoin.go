@@ -184,13 +184,13 @@ func matchNames(names, known []string, ignoresCase bool) []int {
 func (j *jointColumns) joinType(name string, own *rows.Schema, a, b table.Inferred) (table.Inferred, error) {
 	joined := table.JoinTypes(a, b)
 	isKey, isAggregate := slices.Contains(j.spec.Keys, name), slices.Contains(j.spec.aggregateNames(), name)
-	isGiven := hasGivenType(&j.schema, name) || hasGivenType(own, name)
+	isGiven := table.HasGivenType(j.schema.Rules.Types, name) || table.HasGivenType(own.Rules.Types, name)
 	isFromPath := !isAggregate && slices.Contains(j.schema.PathColumns, name) && slices.Contains(own.PathColumns, name)
 	_, isDerived := own.Derived[name]
 	wide, canWiden := value.Widen(a.Type, b.Type)
 	conflict := fmt.Errorf("its column %q is %s, but %s in the state", name, b.Type, a.Type)
 	switch {
-	case isGiven && b.Kind == value.Text && hasGivenType(own, name) && !isKey:
+	case isGiven && b.Kind == value.Text && table.HasGivenType(own.Rules.Types, name) && !isKey:
 		joined.ColumnType = b.ColumnType
 	case isGiven && !a.Equal(b.Type):
 		return joined, conflict
@@ -215,15 +215,6 @@ func (j *jointColumns) joinType(name string, own *rows.Schema, a, b table.Inferr
 		joined.ColumnType = table.ColumnType{Type: wide, Mark: cmp.Or(a.Mark, b.Mark), Exact: a.Exact && b.Exact, Merges: cmp.Or(a.Merges, b.Merges)}
 	}
 	return joined, nil
-}
-
-func hasGivenType(schema *rows.Schema, column string) bool {
-	for name := range schema.Rules.Types {
-		if strings.EqualFold(strings.TrimSpace(name), column) {
-			return true
-		}
-	}
-	return false
 }
 
 // hasOneText reports that both types write a value the same way, as the types of a key must.

@@ -141,22 +141,13 @@ func (t *Table) widen(column int, own value.Type) error {
 	before := t.schema.Types[column].Type
 	wide, ok := value.Widen(before, own)
 	if !ok {
-		if !t.hasGivenType(t.schema.Columns[column]) {
+		if !table.HasGivenType(t.options.Types, t.schema.Columns[column]) {
 			return fault.New(fault.Types, "its column %q is %s, but %s in the files before it", t.schema.Columns[column], own, before)
 		}
 		wide = value.TextType
 	}
 	t.schema.Types[column].Type = wide
 	return nil
-}
-
-func (t *Table) hasGivenType(column string) bool {
-	for name := range t.options.Types {
-		if strings.EqualFold(strings.TrimSpace(name), column) {
-			return true
-		}
-	}
-	return false
 }
 
 // addPathColumns puts the partitions last, unless files have them as columns of their own. It
@@ -173,7 +164,7 @@ func (t *Table) addPathColumns() map[string]int {
 			}
 			byName[p.Name] = len(t.schema.Columns)
 			columns.add(p.Name, byName[p.Name])
-			if t.hasGivenType(p.Name) {
+			if table.HasGivenType(t.options.Types, p.Name) {
 				p.Type = value.TextType // The fold then holds the text to the given type.
 			}
 			t.addColumn(p.Name, p.Type)

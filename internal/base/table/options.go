@@ -34,6 +34,16 @@ type Rules struct {
 	MaxDepth    int `json:"max_depth,omitempty"`
 }
 
+// HasGivenType reports whether types names the column, whatever the case and the spaces around it.
+func HasGivenType(types map[string]value.Type, column string) bool {
+	for name := range types {
+		if strings.EqualFold(strings.TrimSpace(name), column) {
+			return true
+		}
+	}
+	return false
+}
+
 // Options say how to read an input. The zero value detects what it can.
 type Options struct {
 	Rules
