@@ -73,3 +73,14 @@ func ShareBelow(limit uint32) float64 { return min(float64(limit)/(1<<(64-LimitS
 
 // LimitFor returns the least limit that lets in that share of all hashes.
 func LimitFor(share float64) uint32 { return uint32(min(share, 1)*(1<<(64-LimitShift))) + 1 }
+
+// LimitAt returns the least limit that lets in a hash.
+func LimitAt(hash uint64) uint32 { return uint32(hash>>LimitShift) + 1 }
+
+// BoundOf returns the greatest hash that a limit above 0 lets in, but never the greatest of all.
+func BoundOf(limit uint32) uint64 {
+	if limit >= 1<<(64-LimitShift) {
+		return math.MaxUint64 - 1
+	}
+	return uint64(limit)<<LimitShift - 1
+}

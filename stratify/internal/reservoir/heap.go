@@ -1,81 +1,45 @@
 package reservoir
 
-import (
-	"example.com/strata/stratify/internal/lottery"
-)
+import "math/bits"
 
-// renewalPeriod is how many offers may pass before a stratum's limit is worked out again. Two
-// workers may each leave that to the other.
-const renewalPeriod = 64
+// A cell keeps its lowest hashes in a heap with the greatest on top.
+type cell struct {
+	// bound is the greatest hash that the cell may have. Once it is full, that is the top of the heap.
+	bound                         uint64
+	weight                        float64
+	first, quota, filled, stratum uint32
+}
 
-func (p *Picker) offer(s *stratumCells, c *cell, hash uint64, appendRow func(dst []byte) []byte) {
-	c.mutex.Lock()
-	before := c.limit.Load()
-	hasFallen := p.insert(c, hash, appendRow)
-	c.mutex.Unlock()
-	p.offers++
-	if hasFallen && before >= s.limit.Load() || p.offers%renewalPeriod == 0 {
-		limit := uint32(0)
-		for i := range s.count {
-			limit = max(limit, p.cells[s.first+i].limit.Load())
+func (r *Reservoir) heapOf(c *cell) []uint64 { return r.heaps[c.first:][:c.quota] }
+
+// insert takes a hash that is within the bound.
+func (c *cell) insert(heap []uint64, hash uint64) {
+	if c.filled == c.quota {
+		siftDown(heap, 0, hash)
+		c.bound = heap[0]
+		return
+	}
+	heap[c.filled] = hash
+	c.filled++
+	if c.filled == c.quota {
+		for i := len(heap)/2 - 1; i >= 0; i-- {
+			siftDown(heap, i, heap[i])
 		}
-		s.limit.Store(limit)
+		c.bound = heap[0]
 	}
 }
 
-// insert reports whether the cell's limit has fallen.
-func (p *Picker) insert(c *cell, hash uint64, appendRow func(dst []byte) []byte) bool {
-	heap := p.rows[c.first:][:c.quota]
-	isFull := c.filled == c.quota
-	if isFull && hash > heap[0].hash {
-		return false
-	}
-	if isFull {
-		p.set(&heap[0], hash, appendRow)
-	} else {
-		p.set(&heap[c.filled], hash, appendRow)
-		c.filled++
-		if c.filled < c.quota {
-			return false
+// siftDown puts a hash in the place of another. The choice of the child has no branch, since that
+// cannot be predicted.
+func siftDown(heap []uint64, at int, hash uint64) {
+	for child := 2*at + 1; child < len(heap); child = 2*at + 1 {
+		_, isRightGreater := bits.Sub64(heap[child], heap[min(child+1, len(heap)-1)], 0)
+		child += int(isRightGreater)
+		if hash > heap[child] {
+			break
 		}
-		for i := len(heap)/2 - 1; i > 0; i-- {
-			siftDown(heap, i)
-		}
-	}
-	siftDown(heap, 0)
-	c.limit.Store(uint32(heap[0].hash>>lottery.LimitShift) + 1)
-	return true
-}
-
-func (p *Picker) set(row *Row, hash uint64, appendRow func(dst []byte) []byte) {
-	p.text = appendRow(p.text[:0])
-	if len(p.text) > cap(row.Text) {
-		row.Text = p.allocate(len(p.text))
-	}
-	row.Text, row.hash = append(row.Text[:0], p.text...), hash
-}
-
-// allocate leaves some room, so that the row that replaces this one mostly fits as well.
-func (p *Picker) allocate(size int) []byte {
-	size += size/8 + 4
-	if size > len(p.spare) {
-		p.spare = make([]byte, max(size, min(len(p.rows)*size, 256<<10)))
-	}
-	memory := p.spare[:0:size]
-	p.spare = p.spare[size:]
-	return memory
-}
-
-func siftDown(heap []Row, at int) {
-	for {
-		child := 2*at + 1
-		if child+1 < len(heap) && heap[child+1].hash > heap[child].hash {
-			child++
-		}
-		if child >= len(heap) || heap[at].hash > heap[child].hash {
-			return
-		}
-		heap[at], heap[child] = heap[child], heap[at]
+		heap[at] = heap[child]
 		at = child
 	}
+	heap[at] = hash
 }

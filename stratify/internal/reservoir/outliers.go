@@ -49,7 +49,7 @@ type outlier struct {
 	Text       []byte
 }
 
-// setAside is the hash of an outlier, which takes no other row's place in a cell.
+// setAside is the hash of an outlier, which enters no cell.
 const setAside = math.MaxUint64
 
 func (o *outliers) add(found ...outlier) {
@@ -122,17 +122,12 @@ func (r *Reservoir) rowsWithOutliers() ([]Row, bool) {
 		return nil, false
 	}
 	rest := New(plan, r.outliers.seed).NewPicker()
-	for stratum := range r.strata {
-		s := &r.strata[stratum]
-		for i := s.first; i < s.first+s.count; i++ {
-			into := rest.cellOf(stratum, r.bands[i])
-			for _, row := range r.rows[r.cells[i].first:][:r.cells[i].filled] {
-				if into != nil && row.hash != setAside {
-					rest.insert(into, row.hash, func(dst []byte) []byte { return append(dst, row.Text...) })
-				}
-			}
+	for e, text := range r.held() {
+		if into, hasQuota := rest.cellOf(int(r.cells[e.cell].stratum), r.bands[e.cell]); hasQuota {
+			rest.draft.add(into, e.hash, text)
 		}
 	}
+	rest.commit()
 	drawn, isWhole := rest.Rows()
 	for _, row := range r.outliers.found {
 		certain := Row{Text: row.Text, Stratum: row.Stratum, Weight: 1, Position: lottery.Position(r.key, row.Hash)}

@@ -12,14 +12,12 @@ import (
 type Picker struct {
 	*Reservoir
 
-	hashes         []uint64
-	candidates     []int32
-	values         []float64
-	searches       []search
-	targets, slots []uint32 // each candidate's cell, and the row that it would replace
-	text           []byte
-	spare          []byte // unused memory for the text of rows
-	offers         int
+	hashes     []uint64
+	candidates []int32
+	values     []float64
+	searches   []search
+	targets    []uint32 // each candidate's cell
+	draft      lot
 }
 
 // NewPicker returns a picker for one goroutine.
@@ -49,47 +47,48 @@ func (p *Picker) Pick(b Batch) {
 	if p.outliers != nil {
 		p.outliers.take(&b)
 	}
+	p.settling.RLock()
 	candidates := p.withinStratum(b.Strata, b.Hashes)
 	candidates = p.withinCell(b.Strata, b.Hashes, candidates, p.valuesAt(&b, candidates))
-	p.warm(p.targets)
+	p.settling.RUnlock()
+	entries, text := p.draft.entries, p.draft.text
 	for i, row := range candidates {
-		p.offer(&p.strata[b.Strata[row]], &p.cells[p.targets[i]], b.Hashes[row], func(dst []byte) []byte {
-			if b.AppendRow == nil {
-				return dst
-			}
-			return b.AppendRow(dst, int(row))
-		})
+		begin := len(text)
+		if b.AppendRow != nil {
+			text = b.AppendRow(text, int(row))
+		}
+		entries = append(entries, entry{b.Hashes[row], p.targets[i], uint32(len(text) - begin)})
 	}
+	p.draft = lot{entries, text}
+	p.commit()
 }
 
-// PickCell is [Picker.Pick] for rows that are known to be in one band of a stratum. It keeps no text.
+// PickCell is [Picker.Pick] for rows that are known to be in one band of a stratum. It keeps no
+// text, and no other picker may be at work.
 func (p *Picker) PickCell(stratum int, band uint64, positions []int64) {
 	const hashedAtOnce = 1024
-	s, c := &p.strata[stratum], p.cellOf(stratum, band)
-	if c == nil {
+	at, hasQuota := p.cellOf(stratum, band)
+	if !hasQuota {
 		return
 	}
 	for part := range slices.Chunk(positions, hashedAtOnce) {
-		limit := c.limit.Load()
+		limit := p.cellLimits[at]
 		for _, hash := range p.Hashes(part) {
 			if lottery.Below(hash, limit) == 1 {
-				p.offer(s, c, hash, func(dst []byte) []byte { return dst })
+				p.draft.add(at, hash, nil)
 			}
 		}
 	}
+	p.commit()
 }
 
-// cellOf returns nil for a band that has no quota.
-func (r *Reservoir) cellOf(stratum int, band uint64) *cell {
+func (r *Reservoir) cellOf(stratum int, band uint64) (at uint32, hasQuota bool) {
 	s := &r.strata[stratum]
 	if !r.banded {
-		return &r.cells[s.first]
+		return s.first, true
 	}
-	at, hasQuota := slices.BinarySearch(r.bands[s.first:][:s.count], band)
-	if !hasQuota {
-		return nil
-	}
-	return &r.cells[int(s.first)+at]
+	nth, hasQuota := slices.BinarySearch(r.bands[s.first:][:s.count], band)
+	return s.first + uint32(nth), hasQuota
 }
 
 // valuesAt returns the candidates' values. In a plain draw they are zero, and so in one band.
@@ -108,13 +107,13 @@ func (p *Picker) valuesAt(b *Batch, candidates []int32) []float64 {
 
 //go:noinline
 func (p *Picker) withinStratum(ids []int32, hashes []uint64) []int32 {
-	large.Prefetch(p.strata, ids)
+	large.Prefetch(p.stratumLimits, ids)
 	p.candidates = slices.Grow(p.candidates[:0], len(ids))
-	strata, candidates, count := p.strata, p.candidates[:len(ids)], 0
+	limits, candidates, count := p.stratumLimits, p.candidates[:len(ids)], 0
 	hashes = hashes[:len(ids)]
 	for i, id := range ids {
 		candidates[count] = int32(i)
-		count += lottery.Below(hashes[i], strata[id].limit.Load())
+		count += lottery.Below(hashes[i], limits[id])
 	}
 	return candidates[:count]
 }
@@ -128,12 +127,12 @@ type search struct {
 // withinCell also sets p.targets.
 func (p *Picker) withinCell(ids []int32, hashes []uint64, candidates []int32, values []float64) []int32 {
 	p.findCells(ids, candidates, values)
-	large.Prefetch(p.cells, p.targets)
-	targets, count := p.targets, 0
+	large.Prefetch(p.cellLimits, p.targets)
+	targets, searches, bands, limits, count := p.targets, p.searches, p.bands, p.cellLimits, 0
 	for i, row := range candidates {
 		at := targets[i]
 		candidates[count], targets[count] = row, at
-		count += atMost(p.bands[at]^p.searches[i].band, 0) & lottery.Below(hashes[row], p.cells[at].limit.Load())
+		count += atMost(bands[at]^searches[i].band, 0) & lottery.Below(hashes[row], limits[at])
 	}
 	p.targets = targets[:count]
 	return candidates[:count]
@@ -154,18 +153,4 @@ func atMost(a, b uint64) int {
 		return 1
 	}
 	return 0
-}
-
-// warm fetches the heaps that are about to change.
-func (p *Picker) warm(cells []uint32) {
-	p.slots = p.slots[:0]
-	for _, at := range cells {
-		p.slots = append(p.slots, p.cells[at].first)
-	}
-	large.Prefetch(p.rows, p.slots)
-	large.PrefetchTargets(p.rows, p.slots)
-	for i, at := range cells {
-		p.slots[i] += min(p.cells[at].quota-1, 2)
-	}
-	large.Prefetch(p.rows, p.slots)
 }

@@ -18,16 +18,16 @@ type Candidate struct {
 // Plain returns the rows that a [Reservoir] must end with, without their text.
 func Plain(plan *Plan, seed uint64, input []Candidate) (sample []Row) {
 	random, key := lottery.New(seed)
+	hashOf := func(row Row) uint64 { return lottery.Hashes(nil, key, []int64{row.Position})[0] }
 	plan.eachQuota(random, func(stratum int, quotas []Quota) {
 		for _, quota := range quotas {
 			var cell []Row
 			for _, c := range input {
 				if c.Stratum == stratum && (plan.Draw == stats.Plain || stats.BandOf(c.Value, plan.shift(stratum)) == quota.ID) {
-					hash := lottery.Hashes(nil, key, []int64{c.Position})[0]
-					cell = append(cell, Row{Stratum: stratum, Weight: quota.Weight, Position: c.Position, hash: hash})
+					cell = append(cell, Row{Stratum: stratum, Weight: quota.Weight, Position: c.Position})
 				}
 			}
-			slices.SortFunc(cell, func(a, b Row) int { return cmp.Compare(a.hash, b.hash) })
+			slices.SortFunc(cell, func(a, b Row) int { return cmp.Compare(hashOf(a), hashOf(b)) })
 			sample = append(sample, cell[:quota.Rows]...)
 		}
 	})

@@ -80,5 +80,5 @@ type Row struct {
 	// Position grows in the order of the input.
 	Position int64
 
-	hash uint64
+	chance float64
 }

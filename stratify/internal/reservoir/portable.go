@@ -5,7 +5,7 @@ import (
 )
 
 type portableRow struct {
-	Cell int
+	Cell uint32
 	Hash uint64
 	Text []byte
 }
@@ -18,12 +18,9 @@ type portableShard struct {
 // Export cuts the rows so far into shards, by stratum.
 func (p *Picker) Export(count int) ([][]byte, error) {
 	parts := make([]portableShard, count)
-	for i := range p.cells {
-		c := &p.cells[i]
-		for _, row := range p.rows[c.first:][:c.filled] {
-			part := &parts[row.Stratum%count]
-			part.Rows = append(part.Rows, portableRow{i, row.hash, row.Text})
-		}
+	for e, text := range p.held() {
+		part := &parts[int(p.cells[e.cell].stratum)%count]
+		part.Rows = append(part.Rows, portableRow{e.cell, e.hash, text})
 	}
 	if p.outliers != nil {
 		for _, row := range p.outliers.found {
@@ -41,7 +38,8 @@ func (p *Picker) Import(shard []byte) error {
 		p.outliers.add(part.Outliers...)
 	}
 	for _, row := range part.Rows {
-		p.insert(&p.cells[row.Cell], row.Hash, func(dst []byte) []byte { return append(dst, row.Text...) })
+		p.draft.add(row.Cell, row.Hash, row.Text)
 	}
+	p.commit()
 	return err
 }

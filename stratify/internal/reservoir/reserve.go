@@ -1,52 +1,37 @@
 package reservoir
 
 import (
-	"cmp"
-	"math"
 	"slices"
-
-	"example.com/strata/stratify/internal/allocate"
 )
 
 // Chance returns the probability with which a row of a reserve is to be kept for the sample.
 //
 // A reserve shares out [Plan.Reserve] tickets for each row of the sample. A row's chance is its
 // tickets over that number, and so a stratum's chances add up to its size.
-func Chance(row *Row) float64 { return math.Float64frombits(row.hash) }
+func Chance(row *Row) float64 { return row.chance }
 
-// SetChance reuses the hash, which a row no longer needs once it has its position.
-func SetChance(row *Row, chance float64) { row.hash = math.Float64bits(chance) }
+// SetChance sets what [Chance] returns.
+func SetChance(row *Row, chance float64) { row.chance = chance }
 
-// mostRows returns about the most rows that the plan's cells keep.
-func (p *Plan) mostRows() (rows int) {
-	if p.Reserve == 0 {
-		return int(allocate.Sum(p.Sizes))
-	}
-	for stratum, size := range p.Sizes {
-		rows += int(min(size*int64(p.Reserve), p.Population(stratum).Rows))
-	}
-	return rows
-}
-
-func (r *Reservoir) dealTickets(stratum int) {
-	s := &r.strata[stratum]
-	for i := s.first; i < s.first+s.count; i++ {
-		deal(r.rows[r.cells[i].first:][:r.cells[i].quota], r.tickets[i], r.reserve)
-	}
-}
-
-// deal shares a cell's tickets among its rows. If those are fewer, the ones with the lowest
-// hashes get what does not divide.
-func deal(rows []Row, tickets int64, reserve int) {
-	each, more := tickets/int64(len(rows)), tickets%int64(len(rows))
-	if more > 0 {
-		slices.SortFunc(rows, func(a, b Row) int { return cmp.Compare(a.hash, b.hash) })
-	}
-	for i := range rows {
-		if int64(i) < more {
-			SetChance(&rows[i], float64(each+1)/float64(reserve))
-		} else {
-			SetChance(&rows[i], float64(each)/float64(reserve))
+// rankRemainders sorts the hashes of the cells whose tickets do not divide among their rows.
+func (s *share) rankRemainders() {
+	for at := s.firstCell; at < s.endCell && s.reserve > 0; at++ {
+		if c := &s.cells[at]; s.tickets[at]%int64(c.quota) > 0 {
+			slices.Sort(s.heapOf(c))
 		}
 	}
+}
+
+// chanceOf shares a cell's tickets among its rows. If those are fewer, the ones with the lowest
+// hashes get what does not divide.
+func (r *Reservoir) chanceOf(e entry) float64 {
+	if r.reserve == 0 {
+		return 0
+	}
+	c, tickets := &r.cells[e.cell], r.tickets[e.cell]
+	each, more := tickets/int64(c.quota), tickets%int64(c.quota)
+	if more > 0 && e.hash <= r.heapOf(c)[more-1] {
+		each++
+	}
+	return float64(each) / float64(r.reserve)
 }

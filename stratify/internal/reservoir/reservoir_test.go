@@ -43,7 +43,7 @@ func newTrial(seed uint64) *trial {
 	return t
 }
 
-// textOf differs in length from row to row, so that a row does not always fit where another was.
+// textOf differs in length from row to row.
 func textOf(position int64) string {
 	return fmt.Sprint(position, strings.Repeat("x", int(position%41)))
 }
@@ -97,6 +97,9 @@ func TestWorkersFillWhatThePlainTwinGives(t *testing.T) {
 		for seed := range uint64(300) {
 			trial := newTrial(seed)
 			r := reservoir.New(trial.plan, seed)
+			if seed%4 < 2 {
+				r.Hurry()
+			}
 			parallel.Each(trial.deal(), func(hand []reservoir.Candidate) { pick(r.NewPicker(), hand, len(hand)%2 == 0) })
 			trial.check(t, r, true)
 		}
@@ -147,6 +150,18 @@ func TestAReservoirThatLacksRowsSaysSo(t *testing.T) {
 		pick(r.NewPicker(), slices.DeleteFunc(trial.input, func(c reservoir.Candidate) bool { return c.Stratum == 0 }), false)
 		if _, isWhole := r.Rows(); isWhole {
 			t.Fatalf("seed %d: a sample without its first stratum is whole", seed)
+		}
+	}
+}
+
+func TestSweepsKeepTheLogNearTheSizeOfTheSample(t *testing.T) {
+	for seed := range uint64(100) {
+		trial := newTrial(seed)
+		r := reservoir.New(trial.plan, seed)
+		r.Hurry()
+		pick(r.NewPicker(), trial.input, false)
+		if size := len(reservoir.Plain(trial.plan, seed, trial.input)); r.Logged() > 2*size {
+			t.Fatalf("seed %d: the log has %d rows for a sample of %d", seed, r.Logged(), size)
 		}
 	}
 }

@@ -14,19 +14,16 @@ func (l *List) Draw(plan *reservoir.Plan, order []int32, counters []bands.Counte
 		return nil, false
 	}
 	r, strata := reservoir.New(plan, l.seed), make([]int32, len(order))
-	parallel.Ranges(len(order), func(from, to int) {
-		var tickets [bands.KeptTickets]uint64
-		for stratum := from; stratum < to; stratum++ {
-			id := order[stratum]
-			strata[id] = int32(stratum)
-			r.Restrict(stratum, l.limits[id], func(band uint64, quota int) []uint64 {
-				if quota > len(tickets) {
-					return nil
-				}
-				tickets = counters[id].LowestTickets(band)
-				return tickets[:quota]
-			})
+	for stratum, id := range order {
+		strata[id] = int32(stratum)
+	}
+	limitOf := func(stratum int) uint32 { return l.limits[order[stratum]] }
+	r.Restrict(limitOf, func(dst []uint64, stratum int, band uint64, quota int) []uint64 {
+		if quota > bands.KeptTickets {
+			return dst
 		}
+		tickets := counters[order[stratum]].LowestTickets(band)
+		return append(dst, tickets[:quota]...)
 	})
 	parallel.Each(l.lists, func(list rowList) {
 		picker := r.NewPicker()
