@@ -49,7 +49,7 @@ func (d *Design) Verify(ctx context.Context, source rows.Source, types []table.C
 
 // digestOf adds up a hash of each row's typed values, which every format of a sample keeps.
 func digestOf(ctx context.Context, source rows.Source, types []table.ColumnType, workers int) (string, error) {
-	query := rows.Query{Workers: workers}
+	query := rows.Query{Workers: workers, Borrows: true}
 	for column, kind := range types {
 		query.Typed, query.Types = append(query.Typed, column), append(query.Types, kind.Lossless())
 	}

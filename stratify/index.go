@@ -1,7 +1,10 @@
 package stratify
 
 import (
+	"slices"
+
 	"example.com/strata/internal/base/keys"
+	"example.com/strata/internal/base/table"
 	"example.com/strata/rows"
 )
 
@@ -15,13 +18,19 @@ type index struct {
 func (s *Statistics) newIndex() *index {
 	x := &index{}
 	x.table.Reserve(len(s.Strata))
+	var finder keys.Finder
+	var list keys.List
 	var key []byte
-	for i := range s.Strata {
-		key = append(key[:0], s.Strata[i].Key...)
-		x.table.Add(key)
-		if s.Spec.FoldKeys {
-			x.folded.Add(keys.AppendFolded(key[:0], string(s.Strata[i].Key)))
+	for some := range slices.Chunk(s.Strata, table.BatchRows) {
+		list.Reset()
+		for i := range some {
+			key = append(key[:0], some[i].Key...)
+			list.Append(key)
+			if s.Spec.FoldKeys {
+				x.folded.Add(keys.AppendFolded(key[:0], string(some[i].Key)))
+			}
 		}
+		finder.AddList(&x.table, &list)
 	}
 	return x
 }

@@ -75,6 +75,7 @@ func trimmed(key string) Key {
 // strata rounds the sums. The i-th stratum is the one with the number order[i].
 func (all totals) strata() (strata []Stratum, order []int32) {
 	names, order := all.keys()
+	layOut(names, order)
 	places := inverse(order)
 	strata = large.Make[Stratum](len(order))
 	for _, t := range all {
@@ -88,6 +89,21 @@ func (all totals) strata() (strata []Stratum, order []int32) {
 		names, places = names[t.Len():], places[t.Len():]
 	}
 	return strata, order
+}
+
+// layOut moves the text of the names into that order, in which everything later reads them.
+func layOut(names []string, order []int32) {
+	parallel.Ranges(len(order), func(from, to int) {
+		ordered := make([]string, to-from)
+		for i, id := range order[from:to] {
+			ordered[i] = names[id]
+		}
+		text := strings.Join(ordered, "")
+		for i, id := range order[from:to] {
+			size := len(ordered[i])
+			names[id], text = text[:size], text[size:]
+		}
+	})
 }
 
 // describe fills the strata at some places from those that t numbers from first on.

@@ -17,8 +17,8 @@ const BatchRows = expr.MaxRows
 const textPadding = 32
 
 // A Batch is an Arrow record with the columns of a query: its text, its numbers, its typed
-// columns and its key, in that order. The arrays of typed columns are the state's to keep. All
-// other memory belongs to the reader, which uses it again after [State.Add].
+// columns and its key, in that order. The arrays of typed columns are the state's to keep,
+// unless it [Query.Borrows]. All other memory belongs to the reader, which uses it again after [State.Add].
 type Batch struct {
 	arrow.Record
 

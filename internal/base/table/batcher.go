@@ -43,7 +43,9 @@ func (b *batcher) init(feed *Feed, schema *Schema) {
 	if !query.Sparse {
 		b.eager = b.numbers
 		for _, c := range query.checks {
-			b.checked = append(b.checked, newTypedColumn(schema, c.column, names[c.column], c.ColumnType))
+			checked := newTypedColumn(schema, c.column, names[c.column], c.ColumnType)
+			checked.isLent = true
+			b.checked = append(b.checked, checked)
 		}
 	}
 	for _, column := range b.eager {
@@ -51,6 +53,7 @@ func (b *batcher) init(feed *Feed, schema *Schema) {
 	}
 	for _, column := range query.Typed {
 		typed := newTypedColumn(schema, column, names[column], query.Types[column])
+		typed.isLent = query.Borrows
 		fields = append(fields, typed.field)
 		b.typed = append(b.typed, typed)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -122,11 +121,9 @@ func (c *numberColumn) parseAll(rows *selection, scratch []Span, reject func(i i
 	})
 	c.anyMissing = c.anyMissing || anyEmpty
 	c.learnWholes(data, spans, values, rows)
-	c.mayBeIntegers = c.mayBeIntegers && !slices.ContainsFunc(values, isBeyondInt64)
+	c.mayBeIntegers = c.mayBeIntegers && !reaches(values, 1<<63)
 	return values
 }
-
-func isBeyondInt64(x float64) bool { return math.Abs(x) >= 1<<63 }
 
 // parse reads any form of number, and returns what is wrong with it, if anything.
 func (c *numberColumn) parse(text []byte) (number.Reading, flaw) {
@@ -153,15 +150,21 @@ func (c *numberColumn) whyNoNumber(text []byte) flaw {
 func (c *numberColumn) array(values []float64) arrow.Array {
 	buffers, nulls := []*memory.Buffer{nil, memory.NewBufferBytes(arrow.Float64Traits.CastToBytes(values))}, 0
 	if c.anyMissing {
-		for word := 0; 64*word < len(values); word++ {
-			part := values[64*word : min(64*word+64, len(values))]
-			valid := presentBits(part)
-			binary.LittleEndian.PutUint64(c.validity[8*word:], valid)
-			nulls += len(part) - bits.OnesCount64(valid)
-		}
+		nulls = markPresent(c.validity[:], values)
 		buffers[0] = memory.NewBufferBytes(c.validity[:])
 	}
 	return array.NewFloat64Data(array.NewData(arrow.PrimitiveTypes.Float64, len(values), buffers, nil, nulls, 0))
+}
+
+// markPresent sets a bit for each value that is not NaN, and counts the others.
+func markPresent(validity []byte, values []float64) (missing int) {
+	for word := 0; 64*word < len(values); word++ {
+		part := values[64*word : min(64*word+64, len(values))]
+		present := presentBits(part)
+		binary.LittleEndian.PutUint64(validity[8*word:], present)
+		missing += len(part) - bits.OnesCount64(present)
+	}
+	return missing
 }
 
 // presentBits has no branch, since gaps come at random.

@@ -19,6 +19,8 @@ type Query struct {
 	// Text, Numbers and Typed are column indexes. A batch holds them in that order: as text, as
 	// float64, and as their own types.
 	Text, Numbers, Typed []int
+	// Borrows says that the state keeps no array of Typed, whose memory can then be used again.
+	Borrows bool
 	// Key lists columns that a batch holds as one, after all others; see [Batch.Keys].
 	Key []int
 	// EmptyKeys makes empty text another key than null, in a source that declares its types.

@@ -2,16 +2,12 @@ package table
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
-	"unsafe"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"example.com/strata/internal/base/fault"
@@ -29,11 +25,14 @@ type typedColumn struct {
 	// missingNumbers is nil unless the column has numbers.
 	missingNumbers []float64
 
-	builder  array.Builder
-	indexes  []int32
-	floats   []float64
-	integers []int64
-	plain    []byte
+	// isLent lets each array have the memory of the one before.
+	isLent bool
+
+	builder array.Builder
+	indexes []int32
+	plain   []byte
+	// These are the buffers of the last array that no builder made.
+	validity, offsets, values []byte
 }
 
 func newTypedColumn(schema *Schema, column int, name string, kind ColumnType) *typedColumn {
@@ -59,14 +58,14 @@ func (c *typedColumn) read(rows *selection, scratch []Span, drop func(row int, w
 	if c.Kind == value.Text {
 		return c.texts(rows, data, spans)
 	}
+	if values := c.plainNumbers(data, spans); values != nil {
+		return values
+	}
 	if c.builder == nil {
 		c.builder = array.NewBuilder(memory.DefaultAllocator, c.field.Type)
 	}
 	c.builder.Reserve(len(spans))
 	isWhole := true
-	if c.addPlainNumbers(data, spans) {
-		return c.builder.NewArray()
-	}
 	for i, span := range spans {
 		text := data[span.Begin:span.End]
 		if !c.add(text, len(text) == 0 && c.isEmptyText(rows, i)) {
@@ -95,73 +94,8 @@ func (c *typedColumn) take(arrays *ArrayChunk, rows *selection) arrow.Array {
 	return value.Take(window.Values, keep(c.indexes, rows.kept))
 }
 
-func (c *typedColumn) texts(rows *selection, data []byte, spans []Span) arrow.Array {
-	offsets, validity, nulls := make([]int32, len(spans)+1), make([]byte, BatchRows/8), 0
-	for i, span := range spans {
-		offsets[i+1] = offsets[i] + int32(span.End-span.Begin)
-		if span.End > span.Begin || c.isEmptyText(rows, i) {
-			bitutil.SetBit(validity, i)
-		} else {
-			nulls++
-		}
-	}
-	text := make([]byte, offsets[len(spans)]+textPadding)
-	from, to := unsafe.Pointer(unsafe.SliceData(data)), unsafe.Pointer(&text[0])
-	for i, span := range spans {
-		move(unsafe.Add(to, offsets[i]), from, span)
-	}
-	buffers := []*memory.Buffer{memory.NewBufferBytes(validity), memory.NewBufferBytes(arrow.Int32Traits.CastToBytes(offsets)), memory.NewBufferBytes(text)}
-	return array.NewStringData(array.NewData(c.field.Type, len(spans), buffers, nil, nulls, 0))
-}
-
 func (c *typedColumn) isEmptyText(rows *selection, i int) bool {
 	return c.declared && rows.frame.IsEmptyText(c.column, rows.frameRow(i))
-}
-
-// addPlainNumbers is the quick route for a batch of short, plain numbers. It adds all or none.
-func (c *typedColumn) addPlainNumbers(data []byte, spans []Span) bool {
-	floats, isFloat := c.builder.(*array.Float64Builder)
-	integers, isInteger := c.builder.(*array.Int64Builder)
-	if !isFloat && !isInteger || c.missingNumbers != nil {
-		return false
-	}
-	c.floats = slices.Grow(c.floats[:0], len(spans))[:len(spans)]
-	isPlain := true
-	known := number.Known{Mark: isFloat}
-	number.ParsePlain(data, spans, cmp.Or(c.Mark, ".")[0], &known, c.floats, func(i int) {
-		c.floats[i] = math.NaN()
-		isPlain = isPlain && c.isMissing(data[spans[i].Begin:spans[i].End])
-	})
-	if !isPlain || slices.ContainsFunc(c.floats, func(x float64) bool { return math.Abs(x) >= 1<<53 }) {
-		return false
-	}
-	switch {
-	case slices.ContainsFunc(c.floats, math.IsNaN):
-		c.addWithNulls(floats, integers)
-	case isFloat:
-		floats.AppendValues(c.floats, nil)
-	default:
-		c.integers = c.integers[:0]
-		for _, x := range c.floats {
-			c.integers = append(c.integers, int64(x))
-		}
-		integers.AppendValues(c.integers, nil)
-	}
-	return true
-}
-
-// addWithNulls adds the parsed numbers to whichever builder there is.
-func (c *typedColumn) addWithNulls(floats *array.Float64Builder, integers *array.Int64Builder) {
-	for _, x := range c.floats {
-		switch {
-		case math.IsNaN(x):
-			c.builder.AppendNull()
-		case floats != nil:
-			floats.UnsafeAppend(x)
-		default:
-			integers.UnsafeAppend(int64(x))
-		}
-	}
 }
 
 // isMissing takes NaN as a value only where Strata wrote it for a declared or derived float.

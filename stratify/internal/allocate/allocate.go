@@ -4,6 +4,9 @@ package allocate
 import (
 	"math"
 	"slices"
+	"sync/atomic"
+
+	"example.com/strata/internal/base/parallel"
 )
 
 // Optimal returns the integers s that minimise Σ gammas[i]²/s[i] with low[i] ≤ s[i] ≤ high[i]
@@ -38,7 +41,8 @@ func By(needs []float64, low, high []int64, total int64, sizeAt func(i int, thre
 }
 
 // raise finds the threshold at which the sizes add up to total, by bisection over all floats,
-// so that its time does not depend on total. sizeAt must not grow with the threshold. The
+// so that its time does not depend on total. sizeAt must not grow with the threshold, and may be
+// called concurrently. The
 // bounds close in as it goes, and strata whose size is settled drop out.
 func raise(low, high []int64, total int64, sizeAt func(i int, threshold float64) float64) []int64 {
 	left := total - Sum(low)
@@ -50,14 +54,7 @@ func raise(low, high []int64, total int64, sizeAt func(i int, threshold float64)
 	tooLow, highEnough := uint64(0), math.Float64bits(math.MaxFloat64)
 	for left > 0 && highEnough-tooLow > 1 {
 		middle := tooLow + (highEnough-tooLow)/2
-		added := int64(0)
-		for k, i := range open {
-			trial[k] = high[i]
-			if size := sizeAt(int(i), math.Float64frombits(middle)); size < float64(high[i]) {
-				trial[k] = max(int64(math.Ceil(size)), low[i])
-			}
-			added += trial[k] - low[i]
-		}
+		added := try(trial, open, low, high, func(i int) float64 { return sizeAt(i, math.Float64frombits(middle)) })
 		bound := high
 		if added <= left {
 			bound, highEnough, left = low, middle, left-added
@@ -78,6 +75,31 @@ func raise(low, high []int64, total int64, sizeAt func(i int, threshold float64)
 		low[i], left = low[i]+more, left-more
 	}
 	return low
+}
+
+// try sets trial to the sizes of the open strata, within their bounds, and returns what they add to low.
+func try(trial []int64, open []int32, low, high []int64, sizeOf func(i int) float64) int64 {
+	var added atomic.Int64
+	work := func(from, to int) {
+		var own int64
+		for k := from; k < to; k++ {
+			i := open[k]
+			trial[k] = high[i]
+			if size := sizeOf(int(i)); size < float64(high[i]) {
+				trial[k] = max(int64(math.Ceil(size)), low[i])
+			}
+			own += trial[k] - low[i]
+		}
+		added.Add(own)
+	}
+	// Fewer take less time than it does to wake a processor.
+	const leastShared = 1 << 15
+	if len(open) < leastShared {
+		work(0, len(open))
+	} else {
+		parallel.Ranges(len(open), work)
+	}
+	return added.Load()
 }
 
 // Sum adds up sizes.

@@ -52,7 +52,11 @@ func (p *Picker) findCells(ids []int32, candidates []int32, values []float64) {
 		return
 	}
 	for i, row := range candidates {
-		s := &p.strata[ids[row]]
+		p.targets[i] = uint32(ids[row])
+	}
+	large.Prefetch(p.strata, p.targets)
+	for i, stratum := range p.targets {
+		s := &p.strata[stratum]
 		p.targets[i], p.searches[i] = s.first, search{stats.BandOf(values[i], s.shift), s.count}
 	}
 	large.Prefetch(p.bands, p.targets)

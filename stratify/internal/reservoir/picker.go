@@ -3,7 +3,6 @@ package reservoir
 import (
 	"slices"
 
-	"example.com/strata/internal/base/large"
 	"example.com/strata/stratify/internal/lottery"
 )
 
@@ -49,7 +48,14 @@ func (p *Picker) Pick(b Batch) {
 	}
 	p.settling.RLock()
 	candidates := p.withinStratum(b.Strata, b.Hashes)
-	candidates = p.withinCell(b.Strata, b.Hashes, candidates, p.valuesAt(&b, candidates))
+	if p.isParted {
+		candidates = p.withinCell(b.Strata, b.Hashes, candidates, p.valuesAt(&b, candidates))
+	} else {
+		p.targets = p.targets[:0]
+		for _, row := range candidates {
+			p.targets = append(p.targets, uint32(b.Strata[row]))
+		}
+	}
 	p.settling.RUnlock()
 	entries, text := p.draft.entries, p.draft.text
 	for i, row := range candidates {
@@ -91,23 +97,20 @@ func (r *Reservoir) cellOf(stratum int, band uint64) (at uint32, hasQuota bool) 
 	return s.first + uint32(nth), hasQuota
 }
 
-// valuesAt returns the candidates' values. In a plain draw they are zero, and so in one band.
+// valuesAt returns the candidates' values.
 func (p *Picker) valuesAt(b *Batch, candidates []int32) []float64 {
-	if p.banded && b.Values == nil {
+	if b.Values == nil {
 		return b.ValuesAt(candidates)
 	}
 	p.values = slices.Grow(p.values[:0], len(candidates))[:len(candidates)]
-	if p.banded {
-		for i, row := range candidates {
-			p.values[i] = b.Values[row]
-		}
+	for i, row := range candidates {
+		p.values[i] = b.Values[row]
 	}
 	return p.values
 }
 
 //go:noinline
 func (p *Picker) withinStratum(ids []int32, hashes []uint64) []int32 {
-	large.Prefetch(p.stratumLimits, ids)
 	p.candidates = slices.Grow(p.candidates[:0], len(ids))
 	limits, candidates, count := p.stratumLimits, p.candidates[:len(ids)], 0
 	hashes = hashes[:len(ids)]
@@ -127,7 +130,6 @@ type search struct {
 // withinCell also sets p.targets.
 func (p *Picker) withinCell(ids []int32, hashes []uint64, candidates []int32, values []float64) []int32 {
 	p.findCells(ids, candidates, values)
-	large.Prefetch(p.cellLimits, p.targets)
 	targets, searches, bands, limits, count := p.targets, p.searches, p.bands, p.cellLimits, 0
 	for i, row := range candidates {
 		at := targets[i]

@@ -20,10 +20,12 @@ type Reservoir struct {
 	// starts has each stratum's first row, and then the number of rows.
 	starts []int
 	banded bool
-	strata []stratumCells
-	bands  []uint64 // of each cell
-	cells  []cell
-	heaps  []uint64
+	// isParted is false if each stratum is one cell, so that no value matters.
+	isParted bool
+	strata   []stratumCells
+	bands    []uint64 // of each cell
+	cells    []cell
+	heaps    []uint64
 	// A stratum's limit is the greatest of its cells'. Most rows fail it, and so need neither their
 	// number parsed nor their band found.
 	stratumLimits, cellLimits []uint32
@@ -64,6 +66,7 @@ func New(plan *Plan, seed uint64) *Reservoir {
 	r.strata = large.Make[stratumCells](len(plan.Sizes))
 	r.stratumLimits = make([]uint32, len(plan.Sizes))
 	r.cells = large.Make[cell](len(plan.Sizes))[:0]
+	r.bands = large.Make[uint64](len(plan.Sizes))[:0]
 	r.starts = make([]int, len(plan.Sizes)+1)
 	if plan.HasOutliers() {
 		r.outliers = &outliers{plan: plan, seed: seed}
@@ -77,6 +80,7 @@ func New(plan *Plan, seed uint64) *Reservoir {
 				r.addCell(stratum, q)
 			}
 		}
+		r.isParted = r.isParted || len(quotas) > 1 || s.count == 0
 		r.searchSteps = max(r.searchSteps, bits.Len32(s.count-1))
 	})
 	r.heaps = large.Make[uint64](r.starts[len(plan.Sizes)])

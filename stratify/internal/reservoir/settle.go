@@ -61,8 +61,7 @@ func (r *Reservoir) settle() {
 
 func (s *share) insertAll(entries []placedEntry) {
 	for i, e := range entries {
-		c := &s.cells[e.cell]
-		s.targets[i] = c.first + c.filled%c.quota
+		s.targets[i] = s.cells[e.cell].first
 	}
 	large.Prefetch(s.heaps, s.targets[:len(entries)])
 	for _, e := range entries {

@@ -38,7 +38,7 @@ func NewReader(query *table.Query, columns []int, types []table.ColumnType, aggr
 	for range aggregates {
 		r.Aggregates = append(r.Aggregates, make([]float64, rows))
 	}
-	query.Types = slices.Clone(types)
+	query.Types, query.Borrows = slices.Clone(types), true
 	for i, column := range columns {
 		other, kind := thin.Column{Keys: make([]uint64, rows)}, &query.Types[column]
 		if kind.IsNumber() {
