@@ -36,7 +36,7 @@ type plan struct {
 
 func newPlan(ctx context.Context, source rows.Source, spec Spec, query rows.Query) (p *plan, err error) {
 	p = &plan{Spec: Spec{slices.Clone(spec.Keys), slices.Clone(spec.Columns), cmp.Or(spec.MaxBytes, DefaultMaxBytes)}, source: source, query: query}
-	p.query.Text, p.query.Numbers, p.query.Key = nil, nil, nil
+	p.query.Text, p.query.Numbers, p.query.Key, p.query.KeysOnDemand = nil, nil, nil, true
 	read := func(name *string, list *[]int) int {
 		var found []int
 		if err == nil {

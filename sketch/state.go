@@ -5,8 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"example.com/strata/internal/base/table"
+
 	"example.com/strata/internal/base/cluster"
-	"example.com/strata/internal/base/keys"
 	"example.com/strata/rows"
 )
 
@@ -14,7 +15,6 @@ import (
 type state struct {
 	*plan
 	groups
-	finder keys.Finder
 }
 
 func (p *plan) newState() *state {
@@ -48,8 +48,7 @@ func (s *state) reserve(bytes int64) error {
 }
 
 func (s *state) Add(batch *rows.Batch) (err error) {
-	offsets, data := batch.Keys()
-	groups := s.finder.Find(&s.index, offsets, data, func(key []byte) (id int32) {
+	groups := table.FindKeys(batch, &s.index, func(key []byte) (id int32) {
 		if err == nil {
 			err = s.reserve(s.bytesAt(0))
 		}

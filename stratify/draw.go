@@ -143,7 +143,7 @@ func (p *picker) Add(batch *rows.Batch) error {
 	if err != nil || len(ids) == 0 {
 		return err
 	}
-	offered := reservoir.Batch{Strata: ids, Hashes: p.Hashes(batch.Positions()), AppendRow: batch.AppendKept}
+	offered := reservoir.Batch{Strata: ids, Hashes: p.HashesOf(batch), AppendRow: batch.AppendKept}
 	if p.sparse {
 		offered.ValuesAt = func(rows []int32) []float64 { return batch.NumbersAt(0, rows) }
 	} else {

@@ -38,7 +38,6 @@ func (s *Statistics) newIndex() *index {
 // A strataFinder is one worker's view of an index.
 type strataFinder struct {
 	*index
-	finder  keys.Finder
 	scratch []byte
 }
 
@@ -46,8 +45,7 @@ func (x *index) newFinder() *strataFinder { return &strataFinder{index: x} }
 
 func (f *strataFinder) find(batch *rows.Batch) ([]int32, error) {
 	var err error
-	offsets, data := batch.Keys()
-	ids := f.finder.Find(&f.table, offsets, data, func(key []byte) int32 {
+	ids := table.FindKeys(batch, &f.table, func(key []byte) int32 {
 		f.scratch = keys.AppendFolded(f.scratch[:0], string(key))
 		id := f.folded.Find(f.scratch)
 		if id < 0 {

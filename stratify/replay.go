@@ -42,8 +42,8 @@ func (s *Statistics) checkReplay(report *rows.Report, err error) error {
 }
 
 // Replay reads the rows of pass 1 again. It gives each batch to a state of newState, with the
-// stratum of each row. The batches have the aggregates as their numbers, and the query's Text and
-// Typed, which it Borrows or not, and lack its Except. It fails with [rows.ErrChanged] unless the rows are the same.
+// stratum of each row. The batches have the aggregates as their numbers, and follow the query's Text,
+// Typed, Borrows, KeysOnDemand and Except. It fails with [rows.ErrChanged] unless the rows are the same.
 func (s *Statistics) Replay(ctx context.Context, source rows.Source, more rows.Query, newState func(strataOf func(*rows.Batch) ([]int32, error)) rows.State) error {
 	if err := table.Repeat(ctx, source, &s.Schema, more.Workers); err != nil {
 		return err
@@ -53,7 +53,7 @@ func (s *Statistics) Replay(ctx context.Context, source rows.Source, more rows.Q
 		return err
 	}
 	query.Text, query.Typed, query.Types, query.Except = more.Text, more.Typed, more.Types, more.Except
-	query.Borrows = more.Borrows
+	query.Borrows, query.KeysOnDemand = more.Borrows, more.KeysOnDemand
 	index := s.newIndex()
 	_, report, err := rows.Fold(ctx, source, query, func() rows.State { return newState(index.newFinder().find) })
 	return s.checkReplay(report, err)

@@ -199,7 +199,7 @@ func (s *Spec) checkAggregateTypes(schema *rows.Schema) error {
 
 // query returns the columns that a pass reads.
 func (s *Spec) query(schema *rows.Schema, run Run) (rows.Query, error) {
-	q := rows.Query{Workers: run.Workers, Reject: run.Reject, Progress: run.Progress, EmptyKeys: schema.Declared}
+	q := rows.Query{Workers: run.Workers, Reject: run.Reject, Progress: run.Progress, EmptyKeys: schema.Declared, KeysOnDemand: true}
 	for _, key := range s.Keys {
 		column, err := schema.Find(key)
 		if err != nil {

@@ -101,7 +101,7 @@ func (in *intake) Add(batch *rows.Batch) error {
 	if err := in.tally.Add(batch); err != nil {
 		return err
 	}
-	in.hashes = lottery.Hashes(in.hashes, in.key, batch.Positions())
+	in.hashes = lottery.HashesOf(in.hashes, in.key, batch)
 	in.values = in.values[:0]
 	for j := range in.spec.Summed() {
 		in.values = append(in.values, batch.Numbers(j))

@@ -18,7 +18,6 @@ import (
 type tally struct {
 	spec      *Spec
 	table     keys.Table
-	finder    keys.Finder
 	moments   []stats.Moments // of each aggregate
 	bands     []bands.Counter
 	bandLimit int
@@ -45,8 +44,7 @@ func (t *tally) Add(batch *rows.Batch) error {
 		return t.router.add(batch)
 	}
 	known := t.Len()
-	offsets, data := batch.Keys()
-	ids := t.finder.Find(&t.table, offsets, data, t.table.Add)
+	ids := table.FindKeys(batch, &t.table, t.table.Add)
 	t.ids = ids
 	size := t.size()
 	if err := t.spec.checkSize(size); err != nil {
@@ -153,13 +151,14 @@ func (t *tally) absorb(other *tally, ids []int32, ranges func(count int, work fu
 func (t *tally) copyStrata(other *tally, from []int32) {
 	t.table.Reserve(len(from))
 	into := make([]int32, 0, len(from))
+	var finder keys.Finder
 	var list keys.List
 	for some := range slices.Chunk(from, table.BatchRows) {
 		list.Reset()
 		for _, id := range some {
 			list.Append(other.table.Key(int(id)))
 		}
-		into = append(into, t.finder.AddList(&t.table, &list)...)
+		into = append(into, finder.AddList(&t.table, &list)...)
 	}
 	t.limitBands(other.bandLimit)
 	t.fit()

@@ -3,6 +3,7 @@ package table
 import (
 	"errors"
 	"math"
+	"sync/atomic"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -37,6 +38,8 @@ type ArrayChunk struct {
 	open    func(column int) (ColumnReader, error)
 	types   []value.Type
 	columns []arrayColumn
+	// run tells a run of rows from those of all other chunks.
+	run uint64
 	// The rows in view.
 	from, count int
 	err         error
@@ -54,9 +57,11 @@ type arrayColumn struct {
 	text    []byte
 }
 
+var runs atomic.Uint64
+
 // Start begins a run of rows. Types are those as which the values are written as text.
 func (c *ArrayChunk) Start(types []value.Type, open func(column int) (ColumnReader, error)) {
-	c.types, c.open, c.err = types, open, nil
+	c.types, c.open, c.err, c.run = types, open, nil, runs.Add(1)
 	if len(c.columns) != len(types) {
 		c.columns = make([]arrayColumn, len(types))
 	}
@@ -201,14 +206,19 @@ func (c *ArrayChunk) Numbers(index, from int, out []float64) (allFinite, ok bool
 		return false, false
 	}
 	column.numbers = value.AppendFloats(column.numbers, &c.types[index], column.Values)
-	numbers, allFinite := column.numbers, true
-	for i, at := range column.Indexes[from:][:len(out)] {
-		out[i] = numbers[at]
-		if !(math.Abs(out[i]) <= math.MaxFloat64) {
-			allFinite = false
-		}
+	return gatherFloats(out, column.numbers, column.Indexes[from:]), true
+}
+
+func gatherFloats(out, numbers []float64, indexes []int32) (allFinite bool) {
+	// Adding one to an exponent of all ones carries into the place of the sign.
+	const exponent, one = 0x7ff << 52, 1 << 52
+	var carries uint64
+	for i, at := range indexes[:len(out)] {
+		x := numbers[at]
+		out[i] = x
+		carries |= math.Float64bits(x)&exponent + one
 	}
-	return allFinite, true
+	return carries>>63 == 0
 }
 
 // Raw implements [Chunk].

@@ -51,6 +51,19 @@ func (s *selection) frameRow(i int) int {
 	return s.from + i
 }
 
+// pick returns some of the kept rows, given in rising order. It may use the memory of scratch.
+func (s selection) pick(rows []int32, scratch *[]int32) selection {
+	if s.kept != nil {
+		*scratch = (*scratch)[:0]
+		for _, row := range rows {
+			*scratch = append(*scratch, s.kept[row])
+		}
+		rows = *scratch
+	}
+	s.kept = rows
+	return s
+}
+
 // fields returns the text of one column, with spans in the memory of out.
 func (s *selection) fields(column int, out []Span) (data []byte, spans []Span, room int) {
 	data, room = s.frame.Fields(column, s.from, out[:s.count])
@@ -80,6 +93,9 @@ func (b *Batch) Keys() (offsets []int32, data []byte) {
 	if b.batcher.key == nil {
 		return make([]int32, b.NumRows()+1), make([]byte, 0, textPadding)
 	}
+	if b.batcher.feed.Query().KeysOnDemand {
+		return b.batcher.readKeys(&b.rows)
+	}
 	return b.Text(int(b.NumCols()) - 1)
 }
 
@@ -105,15 +121,7 @@ func (b *Batch) NumbersAt(i int, rows []int32) []float64 {
 	if len(rows) == 0 || len(b.batcher.numbers) == 0 {
 		return ones[:len(rows)]
 	}
-	picked := b.rows
-	picked.kept = rows
-	if b.rows.kept != nil {
-		b.picked = b.picked[:0]
-		for _, row := range rows {
-			b.picked = append(b.picked, b.rows.kept[row])
-		}
-		picked.kept = b.picked
-	}
+	picked := b.rows.pick(rows, &b.picked)
 	return b.batcher.numbers[i].read(&picked, b.batcher.spans, func(row int, why flaw) {
 		b.batcher.feed.rejectRow(picked.frame, row, why)
 	})
@@ -122,25 +130,35 @@ func (b *Batch) NumbersAt(i int, rows []int32) []float64 {
 // Positions returns a number for each row that grows in input order and does not depend on
 // how the input was split.
 func (b *Batch) Positions() []int64 {
-	positions := b.positions[:b.NumRows()]
-	if b.rows.kept == nil && b.rows.frame.Offsets == nil {
-		first := b.rows.frame.position(b.rows.from)
-		for i := range positions {
-			positions[i] = first + int64(i)
-		}
-		return positions
-	}
-	if b.rows.frame.Offsets == nil {
-		first := b.rows.frame.position(b.rows.from)
-		for i, row := range b.rows.kept {
-			positions[i] = first + int64(row)
-		}
-		return positions
-	}
-	for i := range positions {
-		positions[i] = b.rows.frame.position(b.rows.frameRow(i))
+	first, steps := Steps(b)
+	positions := b.positions[:len(steps)]
+	for i, step := range steps {
+		positions[i] = first + step
 	}
 	return positions
+}
+
+var counting = func() (steps [BatchRows]int64) {
+	for i := range steps {
+		steps[i] = int64(i)
+	}
+	return steps
+}()
+
+// Steps returns [Batch.Positions] as what is to be added to a first, which mostly takes no work.
+func Steps(b *Batch) (first int64, steps []int64) {
+	frame, steps := b.rows.frame, counting[:b.rows.count]
+	first = frame.FirstPosition + int64(b.rows.from)
+	if frame.Offsets != nil {
+		first, steps = frame.FirstPosition, frame.Offsets[b.rows.from:][:b.rows.count]
+	}
+	if b.rows.kept == nil {
+		return first, steps
+	}
+	for i, row := range b.rows.kept {
+		b.positions[i] = steps[row]
+	}
+	return first, b.positions[:len(b.rows.kept)]
 }
 
 // AppendRow appends all columns of a row as standard CSV, without a line end.

@@ -1,8 +1,12 @@
 package table
 
 import (
+	"cmp"
+
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"example.com/strata/internal/base/keys"
 
 	"example.com/strata/internal/base/fault"
 )
@@ -16,6 +20,10 @@ type batcher struct {
 	numbers, eager []*numberColumn
 	typed, checked []*typedColumn
 	key            *textColumn
+	finder         keys.Finder
+	coder          keyCoder
+	// err is what went wrong with keys that were made on demand.
+	err error
 
 	arrays []arrow.Array
 	// full serves every full batch without nulls, since their buffers are the same.
@@ -60,6 +68,8 @@ func (b *batcher) init(feed *Feed, schema *Schema) {
 	if len(query.Key) > 0 {
 		b.key = newTextColumn(query.Key...)
 		b.key.marksEmptyText = query.EmptyKeys && schema.Declared
+	}
+	if b.key != nil && !query.KeysOnDemand {
 		fields = append(fields, arrow.Field{Name: "key", Type: arrow.BinaryTypes.Binary})
 	}
 	b.feed, b.schema = feed, arrow.NewSchema(fields, nil)
@@ -82,7 +92,7 @@ func (b *batcher) build(frame *Frame, from, count int) (*Batch, error) {
 			return nil, err
 		}
 	}
-	if b.key != nil {
+	if b.hasKeyColumn() {
 		if err := b.readText(b.key, rows); err != nil {
 			return nil, err
 		}
@@ -97,6 +107,18 @@ func (b *batcher) build(frame *Frame, from, count int) (*Batch, error) {
 		b.full = b.batch.Record
 	}
 	return &b.batch, err
+}
+
+func (b *batcher) hasKeyColumn() bool { return b.key != nil && !b.feed.Query().KeysOnDemand }
+
+// readKeys makes the keys of some rows. If that fails they are empty, and the fold ends with the batch.
+func (b *batcher) readKeys(rows *selection) (offsets []int32, data []byte) {
+	offsets = b.key.offsets[:rows.len()+1]
+	if b.err = cmp.Or(b.err, b.readText(b.key, rows)); b.err != nil {
+		clear(offsets)
+		return offsets, make([]byte, 0, textPadding)
+	}
+	return offsets, b.key.data[:offsets[len(offsets)-1]]
 }
 
 func (b *batcher) readText(column *textColumn, rows *selection) error {
@@ -131,7 +153,7 @@ func (b *batcher) newRecord(rows *selection) (arrow.Record, error) {
 		}
 		b.arrays = append(b.arrays, values)
 	}
-	if b.key != nil {
+	if b.hasKeyColumn() {
 		b.arrays = append(b.arrays, b.key.array(arrow.BinaryTypes.Binary, length))
 	}
 	return array.NewRecord(b.schema, b.arrays, int64(length)), nil

@@ -16,6 +16,7 @@ type derivedColumn struct {
 	// text has the values that known lists, since a key has few, and writing one takes long.
 	text  []byte
 	known [1 << knownBits]knownText
+	small *smallDictionary
 }
 
 const knownBits = 10

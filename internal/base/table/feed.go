@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -192,7 +193,8 @@ func (f *Feed) Emit(frame *Frame) error {
 		if f.deriver != nil && batch.NumRows() == 0 {
 			continue
 		}
-		if err := f.state.Add(batch); err != nil {
+		err = f.state.Add(batch)
+		if err := cmp.Or(f.batcher.err, err); err != nil {
 			return err
 		}
 	}

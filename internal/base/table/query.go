@@ -23,6 +23,8 @@ type Query struct {
 	Borrows bool
 	// Key lists columns that a batch holds as one, after all others; see [Batch.Keys].
 	Key []int
+	// KeysOnDemand leaves the key out of the record, so that [Batch.Keys] makes it only if it is called.
+	KeysOnDemand bool
 	// EmptyKeys makes empty text another key than null, in a source that declares its types.
 	EmptyKeys bool
 	// Types has a type for every column, for Typed. By default they are those of the schema.

@@ -17,16 +17,14 @@ const maxSpellings = 1 << 21
 
 // spellings is a state that gathers the distinct texts of a query's key.
 type spellings struct {
-	texts  keys.Table
-	finder keys.Finder
+	texts keys.Table
 }
 
 func (s *spellings) areTooMany() bool { return s.texts.Len() > maxSpellings }
 
 func (s *spellings) Add(batch *Batch) error {
 	if !s.areTooMany() {
-		offsets, data := batch.Keys()
-		s.finder.Find(&s.texts, offsets, data, s.texts.Add)
+		FindKeys(batch, &s.texts, s.texts.Add)
 	}
 	return nil
 }

@@ -7,6 +7,9 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"unsafe"
+
+	"example.com/strata/internal/base/table"
 
 	"example.com/strata/internal/base/vector"
 )
@@ -36,6 +39,12 @@ func Hashes(hashes []uint64, key uint64, positions []int64) []uint64 {
 		hashAll(hashes, key, positions)
 	}
 	return hashes
+}
+
+// HashesOf is [Hashes] for the rows of a batch.
+func HashesOf(hashes []uint64, key uint64, batch *table.Batch) []uint64 {
+	first, steps := table.Steps(batch)
+	return Hashes(hashes, key+uint64(first)*stride, steps)
 }
 
 func hashAll(hashes []uint64, key uint64, positions []int64) {
@@ -83,4 +92,18 @@ func BoundOf(limit uint32) uint64 {
 		return math.MaxUint64 - 1
 	}
 	return uint64(limit)<<LimitShift - 1
+}
+
+// Within lists, in the memory of rows, those whose hashes are below the limits of their groups.
+func Within(rows []int32, hashes []uint64, groups []int32, limits []uint32) []int32 {
+	rows = slices.Grow(rows[:0], len(groups))[:len(groups)]
+	hashes = hashes[:len(groups)]
+	// The count never passes the row, so it needs no check.
+	next := unsafe.Pointer(unsafe.SliceData(rows))
+	count := 0
+	for row, group := range groups {
+		*(*int32)(unsafe.Add(next, 4*count)) = int32(row)
+		count += Below(hashes[row], limits[group])
+	}
+	return rows[:count]
 }

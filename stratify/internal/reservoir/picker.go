@@ -3,6 +3,8 @@ package reservoir
 import (
 	"slices"
 
+	"example.com/strata/internal/base/table"
+
 	"example.com/strata/stratify/internal/lottery"
 )
 
@@ -41,13 +43,20 @@ func (p *Picker) Hashes(positions []int64) []uint64 {
 	return p.hashes
 }
 
+// HashesOf is [Picker.Hashes] for the rows of a batch.
+func (p *Picker) HashesOf(batch *table.Batch) []uint64 {
+	p.hashes = lottery.HashesOf(p.hashes, p.key, batch)
+	return p.hashes
+}
+
 // Pick offers each row to its cell.
 func (p *Picker) Pick(b Batch) {
 	if p.outliers != nil {
 		p.outliers.take(&b)
 	}
 	p.settling.RLock()
-	candidates := p.withinStratum(b.Strata, b.Hashes)
+	p.candidates = lottery.Within(p.candidates, b.Hashes, b.Strata, p.stratumLimits)
+	candidates := p.candidates
 	if p.isParted {
 		candidates = p.withinCell(b.Strata, b.Hashes, candidates, p.valuesAt(&b, candidates))
 	} else {
@@ -107,18 +116,6 @@ func (p *Picker) valuesAt(b *Batch, candidates []int32) []float64 {
 		p.values[i] = b.Values[row]
 	}
 	return p.values
-}
-
-//go:noinline
-func (p *Picker) withinStratum(ids []int32, hashes []uint64) []int32 {
-	p.candidates = slices.Grow(p.candidates[:0], len(ids))
-	limits, candidates, count := p.stratumLimits, p.candidates[:len(ids)], 0
-	hashes = hashes[:len(ids)]
-	for i, id := range ids {
-		candidates[count] = int32(i)
-		count += lottery.Below(hashes[i], limits[id])
-	}
-	return candidates[:count]
 }
 
 // A search looks for a band among size cells.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"example.com/strata/internal/base/table"
-	"example.com/strata/stratify/internal/lottery"
 )
 
 type rowList struct {
@@ -13,14 +12,15 @@ type rowList struct {
 	hashes []uint64
 }
 
-// withinLimits copies the rows that are within their strata's limits, and counts them.
-func withinLimits(to, from rowList, limits []uint32) (count int) {
-	for i, id := range from.ids {
-		hash := from.hashes[i]
-		to.ids[count], to.values[count], to.hashes[count] = id, from.values[i], hash
-		count += lottery.Below(hash, limits[id])
+// take appends some rows, given in rising order, of a list that may lie further on in its own memory.
+func (list *rowList) take(from rowList, rows []int32) {
+	length := len(list.ids)
+	list.grow(len(rows))
+	*list = list.slice(0, length+len(rows))
+	ids, values, hashes := list.ids[length:], list.values[length:], list.hashes[length:]
+	for i, row := range rows {
+		ids[i], values[i], hashes[i] = from.ids[row], from.values[row], from.hashes[row]
 	}
-	return count
 }
 
 func (list *rowList) grow(more int) {
@@ -36,6 +36,3 @@ func (list rowList) eachBatch(visit func(rowList)) {
 		visit(list.slice(from, min(from+table.BatchRows, len(list.ids))))
 	}
 }
-
-// limitShift is for the assembly.
-const limitShift = lottery.LimitShift //nolint:unused // The linter does not read assembly.

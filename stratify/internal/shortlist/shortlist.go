@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"example.com/strata/internal/base/table"
-	"example.com/strata/internal/base/vector"
 	"example.com/strata/stats"
 	"example.com/strata/stratify/internal/allocate"
 	"example.com/strata/stratify/internal/bands"
@@ -51,7 +50,8 @@ type List struct {
 	// once the list has given up.
 	lists []rowList
 
-	hashes []uint64
+	hashes   []uint64
+	admitted []int32
 }
 
 // Suits reports whether a list can serve a draw of so many rows, or of an unknown number if that
@@ -90,7 +90,7 @@ func (l *List) Observe(batch *table.Batch, ids []int32, strata Strata) []uint64 
 		return nil
 	}
 	l.extend(strata.Len())
-	l.hashes = lottery.Hashes(l.hashes, l.key, batch.Positions())
+	l.hashes = lottery.HashesOf(l.hashes, l.key, batch)
 	l.admit(rowList{ids, batch.Numbers(0), l.hashes})
 	l.capRun(ids[0], strata.Rows(int(ids[0])))
 	if len(l.lists[0].ids) > l.capacity && !l.prune(strata, batch.Progress()) {
@@ -101,13 +101,8 @@ func (l *List) Observe(batch *table.Batch, ids []int32, strata Strata) []uint64 
 
 // admit takes up to a batch of rows, which may lie further on in the list's own memory.
 func (l *List) admit(from rowList) {
-	list, within := &l.lists[0], withinLimits
-	if vector.Enabled {
-		within = withinLimitsVector
-	}
-	length, most := len(list.ids), len(list.ids)+len(from.ids)
-	list.grow(len(from.ids))
-	*list = list.slice(0, length+within(list.slice(length, most), from, l.limits))
+	l.admitted = lottery.Within(l.admitted, from.hashes, from.ids, l.limits)
+	l.lists[0].take(from, l.admitted)
 }
 
 // capRun keeps a stratum whose rows come all at once, as in sorted input, from listing many more

@@ -3,6 +3,9 @@ package pages
 import (
 	"encoding/binary"
 	"errors"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/parquet-go/bitpack"
 )
 
 var (
@@ -115,42 +118,34 @@ func (r *runs) read(out []int32) error {
 // readIndexes is read for the indexes of a dictionary. It raises them by one, to make room for
 // null, and they must then stay below limit.
 func (r *runs) readIndexes(out []int32, limit int) error {
-	var greatest uint32
-	for len(out) > 0 {
-		if err := r.advance(); err != nil {
-			return err
-		}
-		part := out[:min(len(out), r.left)]
-		if r.isPacked {
-			unpack(part, r.data, r.bit, r.width)
-			greatest = max(greatest, raise(part))
-		} else {
-			fill(part, r.repeated+1)
-			greatest = max(greatest, uint32(r.repeated))
-		}
-		if int64(greatest)+1 >= int64(limit) {
-			return errDamaged
-		}
-		r.pass(len(part))
-		out = out[len(part):]
+	if err := r.read(out); err != nil {
+		return err
+	}
+	if !raise(out, uint32(limit)) {
+		return errDamaged
 	}
 	return nil
 }
 
-// raise adds one to each index, and returns the greatest that was there.
-func raise(indexes []int32) uint32 {
-	// Two at a time do not wait for each other.
-	var even, odd uint32
-	for ; len(indexes) >= 2; indexes = indexes[2:] {
-		a, b := indexes[0], indexes[1]
-		indexes[0], indexes[1] = a+1, b+1
-		even, odd = max(even, uint32(a)), max(odd, uint32(b))
+// raise adds one to each index, and reports whether all are then below limit. It takes two in one
+// word, in which an index that is too great sets the top bit of its half.
+func raise(indexes []int32, limit uint32) bool {
+	const both, tops = 1<<32 | 1, 1<<63 | 1<<31
+	excess := uint64(1<<31 + 1 - limit)
+	var seen uint64
+	words := arrow.GetBytes(indexes)
+	for ; len(words) >= 16; words = words[16:] {
+		a, b := binary.NativeEndian.Uint64(words), binary.NativeEndian.Uint64(words[8:])
+		seen |= a | b | (a + excess*both) | (b + excess*both)
+		binary.NativeEndian.PutUint64(words, a+both)
+		binary.NativeEndian.PutUint64(words[8:], b+both)
 	}
-	if len(indexes) > 0 {
-		even = max(even, uint32(indexes[0]))
-		indexes[0]++
+	for i := len(indexes) - len(words)/4; i < len(indexes); i++ {
+		index := uint64(uint32(indexes[i]))
+		seen |= index | (index + excess)
+		indexes[i]++
 	}
-	return max(even, odd)
+	return seen&tops == 0
 }
 
 func fill(out []int32, value int32) {
@@ -162,22 +157,31 @@ func fill(out []int32, value int32) {
 	}
 }
 
-// unpack reads numbers of that width from that bit on. Each load of a word serves as many as it can.
+// unpack reads numbers of that width from that bit on. The library takes those that start at a
+// whole byte, and lie far enough from the end for its wide loads.
 func unpack(out []int32, data []byte, bit, width uint) {
-	mask := uint64(1)<<width - 1
-	for ; width <= 14 && len(out) >= 4 && int(bit/8)+8 <= len(data); out, bit = out[4:], bit+4*width {
-		word := binary.LittleEndian.Uint64(data[bit/8:]) >> (bit % 8)
-		out[0], out[1] = int32(word&mask), int32(word>>(width&63)&mask)
-		word >>= 2 * width & 63
-		out[2], out[3] = int32(word&mask), int32(word>>(width&63)&mask)
+	const fewest = 16
+	if len(out) >= fewest && width > 0 {
+		for ; bit%8 != 0; out, bit = out[1:], bit+width {
+			out[0] = unpackOne(data, bit, width)
+		}
+		rest := data[bit/8:]
+		if count := min(len(out), (len(rest)-bitpack.PaddingInt32)*8/int(width)); count > 0 {
+			bitpack.Unpack(out[:count], rest, width)
+			out, bit = out[count:], bit+uint(count)*width
+		}
 	}
 	for i := range out {
-		var word [8]byte
-		if rest := data[bit/8:]; len(rest) >= len(word) {
-			word = [8]byte(rest)
-		} else {
-			copy(word[:], rest)
-		}
-		out[i], bit = int32(binary.LittleEndian.Uint64(word[:])>>(bit%8)&mask), bit+width
+		out[i] = unpackOne(data, bit+uint(i)*width, width)
 	}
+}
+
+func unpackOne(data []byte, bit, width uint) int32 {
+	var word [8]byte
+	if rest := data[bit/8:]; len(rest) >= len(word) {
+		word = [8]byte(rest)
+	} else {
+		copy(word[:], rest)
+	}
+	return int32(binary.LittleEndian.Uint64(word[:]) >> (bit % 8) & (1<<width - 1))
 }

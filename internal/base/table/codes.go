@@ -1,0 +1,193 @@
+package table
+
+import (
+	"math/bits"
+	"slices"
+
+	"example.com/strata/internal/base/keys"
+)
+
+// FindKeys returns the number that a table gives the key of each row of a batch. For a key that it
+// lacks, it calls missing, which may add it. A state must pass the same table throughout a split.
+// The result lasts as long as the batch.
+func FindKeys(batch *Batch, known *keys.Table, missing func(key []byte) int32) []int32 {
+	b := batch.batcher
+	var codes []int32
+	if b.key != nil && !b.hasKeyColumn() {
+		codes = b.coder.encode(b.key, &batch.rows)
+	}
+	if codes == nil {
+		offsets, data := batch.Keys()
+		return b.finder.Find(known, offsets, data, missing)
+	}
+	ids, unknown := b.coder.recall(codes)
+	if len(unknown) == 0 {
+		return ids
+	}
+	some := batch.rows.pick(unknown, &batch.picked)
+	offsets, data := b.readKeys(&some)
+	for i, id := range b.finder.Find(known, offsets, data, missing) {
+		ids[unknown[i]], b.coder.ids[codes[unknown[i]]] = id, id
+	}
+	return ids
+}
+
+// A keyCoder spares the rows of a format with dictionaries the making of their keys. A row's indexes
+// into those make one code, whose key is looked up only once.
+type keyCoder struct {
+	// ids has the number of each code's key, or unknownID. It holds while the dictionaries are those.
+	ids          []int32
+	dictionaries []dictionary
+
+	codes, found, unknown []int32
+}
+
+// A dictionary tells one from the next.
+type dictionary struct {
+	run  uint64
+	size int
+}
+
+const (
+	unknownID = -1
+	// With more codes, few of a row group would recur.
+	mostCodes = 1 << 16
+)
+
+// encode returns the code of each row, or nil if some column of the key has none.
+func (c *keyCoder) encode(key *textColumn, rows *selection) []int32 {
+	if _, isArrays := rows.frame.Chunk.(*ArrayChunk); !isArrays {
+		return nil
+	}
+	if c.codes == nil {
+		c.codes, c.found, c.unknown = make([]int32, BatchRows), make([]int32, BatchRows), make([]int32, BatchRows)
+		c.dictionaries = make([]dictionary, len(key.parts))
+	}
+	var codes []int32
+	count := 1
+	for i, part := range key.parts {
+		indexes, own := rows.frame.indexes(part.column, rows.from, rows.count)
+		count *= own.size
+		if indexes == nil || count > mostCodes {
+			return nil
+		}
+		if own != c.dictionaries[i] {
+			c.dictionaries[i], c.ids = own, c.ids[:0]
+		}
+		if i == 0 {
+			codes = indexes
+		} else {
+			codes = combine(c.codes, codes, indexes, int32(own.size))
+		}
+	}
+	if len(c.ids) == 0 {
+		c.ids = slices.Grow(c.ids, count)[:count]
+		for code := range c.ids {
+			c.ids[code] = unknownID
+		}
+	}
+	if rows.kept == nil {
+		return codes
+	}
+	for i, row := range rows.kept {
+		c.codes[i] = codes[row]
+	}
+	return c.codes[:len(rows.kept)]
+}
+
+//go:noinline
+func combine(out, codes, indexes []int32, size int32) []int32 {
+	out, codes = out[:len(indexes)], codes[:len(indexes)]
+	for i, index := range indexes {
+		out[i] = codes[i]*size + index
+	}
+	return out
+}
+
+// recall returns the number of each code's key, and lists the rows for which it is not known.
+func (c *keyCoder) recall(codes []int32) (found, unknown []int32) {
+	found, ids := c.found[:len(codes)], c.ids
+	var all int32
+	for i, code := range codes {
+		found[i] = ids[code]
+		all |= found[i]
+	}
+	count := 0
+	for i := 0; all < 0 && i < len(found); i++ {
+		c.unknown[count] = int32(i)
+		count += int(uint32(found[i]) >> 31)
+	}
+	return found, c.unknown[:count]
+}
+
+// indexes returns those of a batch's rows in a column's dictionary, or nil if some have none.
+func (f *Frame) indexes(column, from, count int) ([]int32, dictionary) {
+	chunk := f.Chunk.(*ArrayChunk)
+	if derived := f.deriver.derived(column); derived != nil {
+		return derived.indexes(chunk.run, count)
+	}
+	own := chunk.column(column)
+	if own == nil || own.Values.Len() != own.Shared {
+		return nil, dictionary{}
+	}
+	return own.Indexes[from:][:count], dictionary{chunk.run, own.Shared}
+}
+
+// A smallDictionary numbers the few integers that a derived key has in one run of rows.
+type smallDictionary struct {
+	run uint64
+	// count is that of the values. Their indexes start at 1, since 0 is that of no value.
+	count int32
+	slots [4 * mostSmallValues]struct {
+		value int64
+		index int32
+	}
+	indexes [BatchRows]int32
+}
+
+const mostSmallValues = 256
+
+// indexes is [Frame.indexes] for integers, dates and times.
+func (c *derivedColumn) indexes(run uint64, count int) ([]int32, dictionary) {
+	v := c.vector()
+	if v.Integers == nil {
+		return nil, dictionary{}
+	}
+	if c.small == nil || c.small.run != run {
+		c.small = &smallDictionary{run: run}
+	}
+	indexes := c.small.indexes[:count]
+	if !c.small.find(indexes, v.Integers) {
+		return nil, dictionary{}
+	}
+	for row := range v.Nulls.Below(count) {
+		indexes[row] = 0
+	}
+	for row := range v.Failures.Below(count) {
+		indexes[row] = 0
+	}
+	// The size grows in steps, since each change empties the coder.
+	return indexes, dictionary{run, 1 << bits.Len32(uint32(c.small.count))}
+}
+
+// find reports false once there are too many values.
+func (d *smallDictionary) find(indexes []int32, values []int64) bool {
+	for i, x := range values[:len(indexes)] {
+		at := uint64(x) * 0x9e3779b97f4a7c15 >> 32
+		slot := &d.slots[at%uint64(len(d.slots))]
+		for slot.value != x || slot.index == 0 {
+			if slot.index == 0 && d.count == mostSmallValues {
+				return false
+			}
+			if slot.index == 0 {
+				d.count++
+				slot.value, slot.index = x, d.count
+				break
+			}
+			at++
+			slot = &d.slots[at%uint64(len(d.slots))]
+		}
+		indexes[i] = slot.index
+	}
+	return true
+}
