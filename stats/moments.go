@@ -39,8 +39,10 @@ func (m *Moments) Extend(groups int) { m.groups = large.Extend(m.groups, groups)
 // Add adds each values[i] to the group groups[i].
 func (m *Moments) Add(groups []int32, values []float64) {
 	add := addHome
-	if vector.Enabled && cpu.X86.HasAVX512IFMA {
+	if vector.AVX512 && cpu.X86.HasAVX512IFMA {
 		add = addHomeVector
+	} else if vector.AVX2 {
+		add = addHomeInFours
 	}
 	large.Prefetch(m.groups, groups)
 	if !add(m.groups, groups[:len(values)], values) {
@@ -73,6 +75,20 @@ func addHome(moments []groupMoments, groups []int32, values []float64) (skipped 
 		}
 	}
 	return skipped
+}
+
+// addHomeInFours is [addHome] with AVX2, whose loop leaves the carries and the last rows to this one.
+func addHomeInFours(moments []groupMoments, groups []int32, values []float64) (skipped bool) {
+	for {
+		done, hasSkipped := addFours(moments, groups, values)
+		if done == 0 {
+			return addHome(moments, groups, values) || skipped
+		}
+		for _, group := range groups[done-4 : done] {
+			moments[group].home.carry()
+		}
+		groups, values, skipped = groups[done:], values[done:], skipped || hasSkipped
+	}
 }
 
 func homeShift(raw uint64) uint64 { return raw<<1>>(mantissaBits+1) - homeExponent }

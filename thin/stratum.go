@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"example.com/strata/internal/base/radix"
 )
 
 // MaxColumns is the most columns that rows can be balanced on.
@@ -62,16 +64,15 @@ func (s *stratum) sortBy(target, stakes []float64) []float64 {
 	shuffled := s.members()
 	s.random.Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
 	scores := s.standardise(target, stakes)
-	entries := make([]uint64, len(shuffled))
+	entries := make([]radix.Item, len(shuffled))
 	for i, member := range shuffled {
 		raw := math.Float32bits(float32(scores[member]) + 0)
-		entries[i] = uint64(raw^(uint32(int32(raw)>>31)|1<<31))<<32 | uint64(i)
+		entries[i] = radix.Item{Word: uint64(raw ^ (uint32(int32(raw)>>31) | 1<<31)), ID: member}
 	}
-	slices.Sort(entries)
+	radix.Sort(entries, make([]radix.Item, len(entries)))
 	rows, sorted := make([]int32, len(entries)), make([]float64, len(entries))
 	for i, entry := range entries {
-		member := shuffled[uint32(entry)]
-		rows[i], sorted[i] = s.rows[member], stakes[member]
+		rows[i], sorted[i] = s.rows[entry.ID], stakes[entry.ID]
 	}
 	s.rows = rows
 	return sorted

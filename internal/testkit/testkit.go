@@ -124,10 +124,13 @@ func Near(t testing.TB, what string, got, want, tolerance float64) {
 // WithAndWithoutVectors runs a test on the Go loops, and on their assembly twins if this
 // processor can. No other test may run meanwhile.
 func WithAndWithoutVectors(run func()) {
-	if run(); vector.Enabled {
-		vector.Enabled = false
-		defer func() { vector.Enabled = true }()
-		run()
+	run()
+	for _, enabled := range []*bool{&vector.AVX512, &vector.AVX2} {
+		if *enabled {
+			*enabled = false
+			defer func() { *enabled = true }()
+			run()
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package csvscan
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 )
 
 const blockSize = 64
@@ -30,7 +31,7 @@ type Kernel struct {
 	// flatten writes base plus the index of each set bit, and returns how many it wrote.
 	// It may write to 64 further elements of out.
 	flatten func(masks []uint64, base uint32, out []uint32) int
-	// squeeze, which may be nil, copies the bytes of whole blocks that are not ASCII or follow
+	// squeeze copies at least those bytes of whole blocks that are not ASCII or follow
 	// such a byte, and returns how many it copied. It may write 64 more.
 	squeeze func(data, out []byte) int
 	// flagFields, which may be nil, sets a bit in flags for each field that ends in so many blocks
@@ -40,7 +41,7 @@ type Kernel struct {
 }
 
 // Kernels lists what this processor can run, the fastest first.
-var Kernels = append(vectorKernels(), Kernel{"portable", classifyPortable, nil, flattenPortable, nil, nil})
+var Kernels = append(vectorKernels(), Kernel{"portable", classifyPortable, nil, flattenPortable, squeezePortable, nil})
 
 const (
 	eachByte = 0x0101010101010101
@@ -92,4 +93,19 @@ func flattenPortable(masks []uint64, base uint32, out []uint32) int {
 		base += blockSize
 	}
 	return total
+}
+
+// squeezePortable keeps or drops sixteen bytes at a time, without a branch.
+func squeezePortable(data, out []byte) int {
+	const step = 16
+	_ = out[:len(data)] // The count never passes what has been read, so the loop needs no check.
+	to, count, before := unsafe.Pointer(unsafe.SliceData(out)), uint64(0), uint64(0)
+	for ; len(data) >= step; data = data[step:] {
+		first, second := binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[8:])
+		*(*[step]byte)(unsafe.Add(to, count)) = [step]byte(data)
+		high := (first | second | before>>56) & highBits
+		count += (high | -high) >> 63 * step
+		before = second
+	}
+	return int(count)
 }

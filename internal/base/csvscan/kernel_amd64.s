@@ -90,6 +90,79 @@ test:
 	VZEROUPPER
 	RET
 
+// NEXT stores the offset of the lowest bit of AX, and clears it.
+#define NEXT(nth) \
+	TZCNTQ AX, R9; \
+	BLSRQ AX, AX; \
+	ADDL R8, R9; \
+	MOVL R9, (4*nth)(R10)
+
+// func flattenBMI(masks []uint64, base uint32, out []uint32) int
+// Writing past the count, six at a time, saves most mispredicted branches.
+TEXT ·flattenBMI(SB), NOSPLIT, $0-64
+	MOVQ masks_base+0(FP), SI
+	MOVQ masks_len+8(FP), CX
+	MOVL base+24(FP), R8
+	MOVQ out_base+32(FP), DI
+	XORL DX, DX
+	JMP test
+
+block:
+	MOVQ (SI), AX
+	LEAQ (DI)(DX*4), R10
+	POPCNTQ AX, BX
+	ADDQ BX, DX
+
+six:
+	NEXT(0)
+	NEXT(1)
+	NEXT(2)
+	NEXT(3)
+	NEXT(4)
+	NEXT(5)
+	ADDQ $24, R10
+	SUBL $6, BX
+	JG six
+	ADDL $64, R8
+	ADDQ $8, SI
+
+test:
+	DECQ CX
+	JGE block
+	MOVQ DX, ret+56(FP)
+	RET
+
+// SQUEEZE keeps 32 bytes if any of them, or the byte before, is not ASCII.
+#define SQUEEZE(from, mask, before) \
+	VMOVDQU from(SI), Y0; \
+	VMOVDQU Y0, (DI); \
+	VPMOVMSKB Y0, mask; \
+	LEAQ 32(DI), DX; \
+	SHRL $31, before; \
+	ORL mask, before; \
+	CMOVQNE DX, DI
+
+// func squeezeAVX2(data, out []byte) int
+TEXT ·squeezeAVX2(SB), NOSPLIT, $0-56
+	MOVQ data_base+0(FP), SI
+	MOVQ data_len+8(FP), CX
+	MOVQ out_base+24(FP), DI
+	XORL BX, BX
+	JMP test
+
+loop:
+	SQUEEZE(0, AX, BX)
+	SQUEEZE(32, BX, AX)
+	ADDQ $64, SI
+
+test:
+	SUBQ $64, CX
+	JGE loop
+	SUBQ out_base+24(FP), DI
+	MOVQ DI, ret+48(FP)
+	VZEROUPPER
+	RET
+
 DATA iota<>+0(SB)/8, $0x0706050403020100
 DATA iota<>+8(SB)/8, $0x0f0e0d0c0b0a0908
 DATA iota<>+16(SB)/8, $0x1716151413121110

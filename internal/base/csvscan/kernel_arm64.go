@@ -3,7 +3,7 @@
 package csvscan
 
 func vectorKernels() []Kernel {
-	return []Kernel{{"neon", classifyNEON, nil, flattenPortable, nil, nil}}
+	return []Kernel{{"neon", classifyNEON, nil, flattenPortable, squeezePortable, nil}}
 }
 
 //go:noescape

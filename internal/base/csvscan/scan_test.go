@@ -109,10 +109,13 @@ func TestValidatorAgreesWithStandardLibrary(t *testing.T) {
 		}
 		if len(data) > 0 && random.IntN(2) == 0 {
 			at := random.IntN(len(data))
-			data = bytes.Join([][]byte{data[:at], data[at:]}, []byte{byte(random.Uint32())})
+			inserted := [][]byte{{byte(random.Uint32())}, bytes.Repeat([]byte("x"), 16*random.IntN(9))}[random.IntN(2)]
+			data = bytes.Join([][]byte{data[:at], data[at:]}, inserted)
 		}
-		if v.Valid(data) != utf8.Valid(data) {
-			t.Fatalf("%q", data)
+		for _, kernel := range Kernels {
+			if v.valid(data, kernel) != utf8.Valid(data) {
+				t.Fatalf("%s: %q", kernel.Name, data)
+			}
 		}
 	}
 }

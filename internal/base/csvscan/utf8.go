@@ -10,13 +10,12 @@ import (
 type Validator struct{ squeezed []byte }
 
 // Valid reports whether data is UTF-8. Accents scattered through ASCII make the check branch
-// unpredictably, so where the kernel can, each run of ASCII is first cut to one byte.
-func (v *Validator) Valid(data []byte) bool {
-	squeeze, whole := Kernels[0].squeeze, len(data)/blockSize*blockSize
-	if squeeze == nil {
-		return utf8.Valid(data)
-	}
+// unpredictably, so each run of ASCII is first cut short.
+func (v *Validator) Valid(data []byte) bool { return v.valid(data, Kernels[0]) }
+
+func (v *Validator) valid(data []byte, kernel Kernel) bool {
+	whole := len(data) / blockSize * blockSize
 	v.squeezed = slices.Grow(v.squeezed[:0], len(data)+blockSize)
-	count := squeeze(data[:whole], v.squeezed[:cap(v.squeezed)])
+	count := kernel.squeeze(data[:whole], v.squeezed[:cap(v.squeezed)])
 	return utf8.Valid(append(v.squeezed[:count], data[whole:]...))
 }

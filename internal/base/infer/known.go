@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"unsafe"
 
 	"example.com/strata/internal/base/number"
 	"example.com/strata/internal/base/value"
@@ -49,8 +50,33 @@ func afterSign(data []byte, at uint32) uint32 {
 	return at
 }
 
-func knownIntegers(data []byte, spans []number.Span) int {
+// shortIntegers counts the first cells that are one to eight digits, without a zero in front. It has
+// no branch that depends on how many.
+func shortIntegers(data []byte, spans []number.Span) int {
+	base := unsafe.Pointer(unsafe.SliceData(data))
 	for i, span := range spans {
+		// The cells lie within data, whose spare capacity allows the wide load.
+		word := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(base, span.Begin))[:]) ^ '0'*eachByte
+		last := span.End - span.Begin - 1
+		// The first digit is lowered by its least, which is 1 unless it is the only one.
+		form := &shortForms[last&7]
+		if last > 7 || (word+0x76*eachByte|word|(word-form.least))&form.highBits != 0 {
+			return i
+		}
+	}
+	return len(spans)
+}
+
+var shortForms = func() (forms [8]struct{ least, highBits uint64 }) {
+	for last := range forms {
+		forms[last].least, forms[last].highBits = uint64(min(last, 1)), uint64(0x80*eachByte)>>(56-8*last)
+	}
+	return forms
+}()
+
+func knownIntegers(data []byte, spans []number.Span) int {
+	for i := shortIntegers(data, spans); i < len(spans); i++ {
+		span := spans[i]
 		if span.Begin == span.End {
 			continue
 		}

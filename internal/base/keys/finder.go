@@ -5,6 +5,8 @@ import (
 	"slices"
 	"unsafe"
 
+	"example.com/strata/internal/base/number"
+
 	"github.com/zeebo/xxh3"
 
 	"example.com/strata/internal/base/large"
@@ -13,6 +15,9 @@ import (
 
 // padding is the spare capacity that [Finder.Find] needs after the keys, for wide loads.
 const padding = 32
+
+// A Span is where a key is in some text.
+type Span = number.Span
 
 // A Finder looks up whole batches of keys. Many finders may read one table.
 type Finder struct {
@@ -26,44 +31,47 @@ type Finder struct {
 
 // The loops that have a twin in assembly.
 type kernel struct {
-	describeAll    func(wanted []slot, offsets []int32, data []byte, long []int32) int
-	digestAll      func(wanted []slot, offsets []int32, data []byte, long []int32)
+	describeAll    func(wanted []slot, spans []Span, data []byte, long []int32) int
+	digestAll      func(wanted []slot, spans []Span, data []byte, long []int32)
 	findHomes      func(wanted []slot, homes []uint32, mask uint32)
 	tryHomes       func(slots, wanted []slot, homes []uint32, ids, others []int32) int
-	findCollisions func(t *Table, ids, offsets []int32, data []byte, long []int32) int
+	findCollisions func(t *Table, ids []int32, spans []Span, data []byte, long []int32) int
 }
 
 var portableKernel = kernel{describeAll, digestAll, findHomes, tryHomes, findCollisions}
 
 func activeKernel() *kernel {
-	if vector.Enabled {
-		return &vectorKernel
+	switch {
+	case vector.AVX512:
+		return &avx512Kernel
+	case vector.AVX2:
+		return &avx2Kernel
 	}
 	return &portableKernel
 }
 
-// Find returns the number of each key data[offsets[i]:offsets[i+1]]. Data needs 32 bytes of spare capacity.
+// Find returns the number of each key in the spans of data. Data needs 32 bytes of spare capacity.
 // For a key that the table lacks, it calls missing, which may add it.
 //
 // It works in short loops without unpredictable branches: hash all keys, try each one's own
 // slot, and only then probe for the few that were not there.
-func (f *Finder) Find(t *Table, offsets []int32, data []byte, missing func(key []byte) int32) []int32 {
-	count, k := len(offsets)-1, activeKernel()
+func (f *Finder) Find(t *Table, spans []Span, data []byte, missing func(key []byte) int32) []int32 {
+	count, k := len(spans), activeKernel()
 	if len(f.ids) < count {
 		f.ids, f.others, f.long = make([]int32, count), make([]int32, count), make([]int32, count)
 		f.wanted, f.homes = make([]slot, count+8), make([]uint32, count+8)
 	}
 	ids, wanted, homes := f.ids[:count], f.wanted[:count], f.homes[:count]
 	t.Reserve(1)
-	long := f.long[:k.describeAll(wanted, offsets[:count+1], data, f.long)]
-	k.digestAll(wanted, offsets, data, long)
+	long := f.long[:k.describeAll(wanted, spans, data, f.long)]
+	k.digestAll(wanted, spans, data, long)
 	k.findHomes(wanted, homes, uint32(len(t.slots)-1))
 	others := f.tryNearby(t, k, wanted, homes, ids)
 	for _, i := range others {
 		ids[i] = -1
 	}
-	for _, i := range append(others, long[:k.findCollisions(t, ids, offsets, data, long)]...) {
-		key := data[offsets[i]:offsets[i+1]]
+	for _, i := range append(others, long[:k.findCollisions(t, ids, spans, data, long)]...) {
+		key := data[spans[i].Begin:spans[i].End]
 		if s := t.probe(&wanted[i], key); s.size != 0 {
 			ids[i] = s.id
 		} else {
@@ -73,25 +81,25 @@ func (f *Finder) Find(t *Table, offsets []int32, data []byte, missing func(key [
 	return ids
 }
 
-// A List gathers keys to look up together. It must be reset before its first use.
+// A List gathers keys to look up together.
 type List struct {
-	offsets []int32
-	data    []byte
+	spans []Span
+	data  []byte
 }
 
 // Reset empties the list, and keeps its memory.
-func (l *List) Reset() { l.offsets, l.data = append(l.offsets[:0], 0), l.data[:0] }
+func (l *List) Reset() { l.spans, l.data = l.spans[:0], l.data[:0] }
 
 // Append adds a key.
 func (l *List) Append(key []byte) {
+	l.spans = append(l.spans, Span{Begin: uint32(len(l.data)), End: uint32(len(l.data) + len(key))})
 	l.data = append(l.data, key...)
-	l.offsets = append(l.offsets, int32(len(l.data)))
 }
 
 // AddList returns the numbers of a list's keys, and adds those that the table lacks.
 func (f *Finder) AddList(t *Table, l *List) []int32 {
 	l.data = slices.Grow(l.data, padding)
-	return f.Find(t, l.offsets, l.data, t.Add)
+	return f.Find(t, l.spans, l.data, t.Add)
 }
 
 // tryNearby sets the numbers of the keys in or near their home slots, and lists the other rows.
@@ -116,24 +124,24 @@ func (f *Finder) tryNearby(t *Table, k *kernel, wanted []slot, homes []uint32, i
 
 // describeAll sets each key's slot, but for the words of long keys, which it lists. Data has
 // padding, so whole words can be loaded at any key.
-func describeAll(wanted []slot, offsets []int32, data []byte, long []int32) (count int) {
-	ends, base, begin := offsets[1:][:len(wanted)], unsafe.Pointer(unsafe.SliceData(data)), offsets[0]
-	for i := range wanted {
-		size := uint32(ends[i] - begin)
-		text, masks, w := (*[inlineBytes]byte)(unsafe.Add(base, begin)), &wordMasks[min(size, inlineBytes+1)&31], &wanted[i]
+func describeAll(wanted []slot, spans []Span, data []byte, long []int32) (count int) {
+	base := unsafe.Pointer(unsafe.SliceData(data))
+	for i, span := range spans[:len(wanted)] {
+		size := span.End - span.Begin
+		text, masks, w := (*[inlineBytes]byte)(unsafe.Add(base, span.Begin)), &wordMasks[min(size, inlineBytes+1)&31], &wanted[i]
 		w.words[0] = binary.LittleEndian.Uint64(text[0:]) & masks[0]
 		w.words[1] = binary.LittleEndian.Uint64(text[8:]) & masks[1]
 		w.words[2] = binary.LittleEndian.Uint64(text[16:]) & masks[2]
-		w.size, begin, long[count] = size+1, ends[i], int32(i)
+		w.size, long[count] = size+1, int32(i)
 		count += int((inlineBytes - size) >> 31)
 	}
 	return count
 }
 
 // digestAll sets the words of long keys. The twin has a hash of its own.
-func digestAll(wanted []slot, offsets []int32, data []byte, long []int32) {
+func digestAll(wanted []slot, spans []Span, data []byte, long []int32) {
 	for _, i := range long {
-		wanted[i].words[0] = xxh3.Hash(data[offsets[i]:offsets[i+1]])
+		wanted[i].words[0] = xxh3.Hash(data[spans[i].Begin:spans[i].End])
 	}
 }
 
@@ -146,9 +154,9 @@ func findHomes(wanted []slot, homes []uint32, mask uint32) {
 
 // findCollisions moves to the front of long the rows that have the number of another key with the
 // same length and digest, and counts them.
-func findCollisions(t *Table, ids, offsets []int32, data []byte, long []int32) (count int) {
+func findCollisions(t *Table, ids []int32, spans []Span, data []byte, long []int32) (count int) {
 	for _, i := range long {
-		if ids[i] >= 0 && string(t.Key(int(ids[i]))) != string(data[offsets[i]:offsets[i+1]]) {
+		if ids[i] >= 0 && string(t.Key(int(ids[i]))) != string(data[spans[i].Begin:spans[i].End]) {
 			long[count] = i
 			count++
 		}

@@ -3,11 +3,11 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func describeAllVector(wanted []slot, offsets []int32, data []byte, long []int32) (count int)
+// func describeAllVector(wanted []slot, spans []Span, data []byte, long []int32) (count int)
 TEXT ·describeAllVector(SB), NOSPLIT, $0-104
 	MOVQ wanted_base+0(FP), DI
 	MOVQ wanted_len+8(FP), CX
-	MOVQ offsets_base+24(FP), R9
+	MOVQ spans_base+24(FP), R9
 	MOVQ data_base+48(FP), SI
 	MOVQ long_base+72(FP), R8
 	LEAQ ·wordMasks(SB), R11
@@ -17,8 +17,8 @@ TEXT ·describeAllVector(SB), NOSPLIT, $0-104
 	JMP test
 
 loop:
-	MOVL (R9)(R12*4), BX
-	MOVL 4(R9)(R12*4), AX
+	MOVL (R9)(R12*8), BX
+	MOVL 4(R9)(R12*8), AX
 	SUBL BX, AX
 	LEAL 1(AX), DX
 	MOVL R12, (R8)(R13*4)
@@ -41,10 +41,10 @@ test:
 	RET
 
 // KEY sets BX to the row at DX in the list, SI to its key and CX to the key's length.
-#define KEY(list, offsets, data) \
+#define KEY(list, spans, data) \
 	MOVL (list)(DX*4), BX; \
-	MOVL (offsets)(BX*4), SI; \
-	MOVL 4(offsets)(BX*4), CX; \
+	MOVL (spans)(BX*8), SI; \
+	MOVL 4(spans)(BX*8), CX; \
 	SUBL SI, CX; \
 	ADDQ data, SI
 
@@ -60,10 +60,10 @@ test:
 	VPMULUDQ Z3, Z0, Z0; \
 	VPADDQ Z0, Z1, Z1
 
-// func digestAllVector(wanted []slot, offsets []int32, data []byte, long []int32)
+// func digestAllVector(wanted []slot, spans []Span, data []byte, long []int32)
 TEXT ·digestAllVector(SB), NOSPLIT, $0-96
 	MOVQ wanted_base+0(FP), DI
-	MOVQ offsets_base+24(FP), R9
+	MOVQ spans_base+24(FP), R9
 	MOVQ data_base+48(FP), R10
 	MOVQ long_base+72(FP), R8
 	MOVQ long_len+80(FP), DX
@@ -107,13 +107,13 @@ test:
 	VZEROUPPER
 	RET
 
-// func findCollisionsVector(t *Table, ids, offsets []int32, data []byte, long []int32) (count int)
+// func findCollisionsVector(t *Table, ids []int32, spans []Span, data []byte, long []int32) (count int)
 TEXT ·findCollisionsVector(SB), NOSPLIT, $0-112
 	MOVQ t+0(FP), AX
 	MOVQ Table_text(AX), R12
 	MOVQ Table_ends(AX), R13
 	MOVQ ids_base+8(FP), R14
-	MOVQ offsets_base+32(FP), R9
+	MOVQ spans_base+32(FP), R9
 	MOVQ data_base+56(FP), R10
 	MOVQ long_base+80(FP), R8
 	MOVQ $-1, R11
@@ -242,8 +242,10 @@ TEXT ·tryHomesVector(SB), NOSPLIT, $0-128
 	MOVQ homes_base+48(FP), R8
 	MOVQ ids_base+72(FP), R9
 	MOVQ others_base+96(FP), R10
-	MOVL $0x7f, AX // all of a slot but its id
-	KMOVB AX, K1
+	VPXOR Y0, Y0, Y0
+	VPCMPEQD Y1, Y1, Y1
+	VPBLENDD $0x80, Y0, Y1, Y1 // all of a slot but its id
+	XORL R11, R11
 	XORL BX, BX
 	XORL DX, DX
 	JMP test
@@ -252,13 +254,13 @@ loop:
 	MOVL (R8)(BX*4), AX
 	SHLQ $5, AX
 	VMOVDQU (DI), Y0
-	VPCMPD $4, (SI)(AX*1), Y0, K1, K2
+	VPXOR (SI)(AX*1), Y0, Y0
 	MOVL 28(SI)(AX*1), AX
 	MOVL AX, (R9)(BX*4)
 	MOVL BX, (R10)(DX*4)
-	KMOVB K2, AX
-	NEGL AX
-	ADCQ $0, DX
+	VPTEST Y1, Y0
+	SETNE R11
+	ADDQ R11, DX
 	ADDQ $32, DI
 	INCQ BX
 

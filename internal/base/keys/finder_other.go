@@ -2,4 +2,4 @@
 
 package keys
 
-var vectorKernel = portableKernel
+var avx2Kernel, avx512Kernel = portableKernel, portableKernel

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"unicode/utf8"
 
+	"example.com/strata/internal/base/radix"
+
 	"github.com/zeebo/xxh3"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
@@ -44,7 +46,7 @@ func LookAlikes(count int, key func(i int) string) (pairs [][2]int) {
 		for i := from; i < to; i++ {
 			folded = AppendFolded(folded[:0], key(i))
 			changed = changed || string(folded) != key(i)
-			ranks[i] = rank{xxh3.Hash(folded) >> 24, int32(i)}
+			ranks[i] = rank{Word: xxh3.Hash(folded) >> 24, ID: int32(i)}
 		}
 		if changed {
 			anyChanged.Store(true)
@@ -53,10 +55,10 @@ func LookAlikes(count int, key func(i int) string) (pairs [][2]int) {
 	if !anyChanged.Load() {
 		return nil
 	}
-	sortWords(ranks, make([]rank, count))
+	radix.Sort(ranks, make([]rank, count))
 	for i := 1; i < count; i++ {
-		a, b := int(min(ranks[i-1].id, ranks[i].id)), int(max(ranks[i-1].id, ranks[i].id))
-		if ranks[i-1].word == ranks[i].word && bytes.Equal(AppendFolded(nil, key(a)), AppendFolded(nil, key(b))) {
+		a, b := int(min(ranks[i-1].ID, ranks[i].ID)), int(max(ranks[i-1].ID, ranks[i].ID))
+		if ranks[i-1].Word == ranks[i].Word && bytes.Equal(AppendFolded(nil, key(a)), AppendFolded(nil, key(b))) {
 			pairs = append(pairs, [2]int{a, b})
 		}
 	}

@@ -1,11 +1,11 @@
 package keys
 
 import (
-	"cmp"
 	"iter"
-	"slices"
 	"strings"
 	"sync"
+
+	"example.com/strata/internal/base/radix"
 
 	"example.com/strata/internal/base/encode"
 )
@@ -47,22 +47,19 @@ func AppendJSON(dst []byte, value string, isDeclared bool) []byte {
 }
 
 // A rank is eight bytes of a key, as a number that sorts like them.
-type rank struct {
-	word uint64
-	id   int32
-}
+type rank = radix.Item
 
 // Order returns 0 to count-1 in the order of their keys: by the first value, then the second,
 // and so on, each compared byte by byte.
 func Order[T string | []byte](count int, key func(id int) T) []int32 {
 	ranks := make([]rank, count)
 	for id := range ranks {
-		ranks[id].id = int32(id)
+		ranks[id].ID = int32(id)
 	}
 	sortFrom(ranks, make([]rank, count), 0, key)
 	order := make([]int32, count)
 	for i, r := range ranks {
-		order[i] = r.id
+		order[i] = r.ID
 	}
 	return order
 }
@@ -72,22 +69,22 @@ func Order[T string | []byte](count int, key func(id int) T) []int32 {
 func sortFrom[T string | []byte](ranks, spare []rank, depth int, key func(id int) T) {
 	const step = 7
 	for i := range ranks {
-		text := key(int(ranks[i].id))
+		text := key(int(ranks[i].ID))
 		text = text[min(depth, len(text)):min(depth+step, len(text))]
 		// Adding two moves the separator and EmptyText below all text; the last byte puts shorter keys first.
 		word := uint64(len(text))
 		for j := range len(text) {
 			word |= uint64(text[j]+2) << (56 - 8*j)
 		}
-		ranks[i].word = word
+		ranks[i].Word = word
 	}
-	sortWords(ranks, spare)
+	radix.Sort(ranks, spare)
 	sortRuns := func(from, to int) {
 		for end := from; from < to; from = end {
-			for end < to && ranks[end].word == ranks[from].word {
+			for end < to && ranks[end].Word == ranks[from].Word {
 				end++
 			}
-			if end-from > 1 && ranks[from].word&0xff == step {
+			if end-from > 1 && ranks[from].Word&0xff == step {
 				sortFrom(ranks[from:end], spare[from:end], depth+step, key)
 			}
 		}
@@ -97,43 +94,11 @@ func sortFrom[T string | []byte](ranks, spare []rank, depth int, key func(id int
 		return
 	}
 	middle := len(ranks) / 2
-	for middle > 0 && ranks[middle-1].word == ranks[middle].word {
+	for middle > 0 && ranks[middle-1].Word == ranks[middle].Word {
 		middle--
 	}
 	var group sync.WaitGroup
 	group.Go(func() { sortRuns(0, middle) })
 	sortRuns(middle, len(ranks))
 	group.Wait()
-}
-
-// sortWords is a radix sort that passes over the bytes in which all words agree.
-func sortWords(ranks, spare []rank) {
-	if len(ranks) < 200 {
-		slices.SortFunc(ranks, func(a, b rank) int { return cmp.Compare(a.word, b.word) })
-		return
-	}
-	var varying uint64
-	for _, r := range ranks {
-		varying |= r.word ^ ranks[0].word
-	}
-	from, to := ranks, spare
-	for shift := 0; shift < 64; shift += 8 {
-		if byte(varying>>shift) == 0 {
-			continue
-		}
-		var next [256]int
-		for _, r := range from {
-			next[byte(r.word>>shift)]++
-		}
-		for digit, total := 0, 0; digit < 256; digit++ {
-			next[digit], total = total, total+next[digit]
-		}
-		for _, r := range from {
-			digit := byte(r.word >> shift)
-			to[next[digit]] = r
-			next[digit]++
-		}
-		from, to = to, from
-	}
-	copy(ranks, from)
 }

@@ -72,11 +72,11 @@ func TestALongKeyIsNotTakenForAnotherWithItsDigest(t *testing.T) {
 			var table Table
 			table.Add([]byte("before"))
 			key := []byte(strings.Repeat("k", size))
-			ids, offsets := []int32{table.Add(key)}, []int32{0, int32(size)}
+			ids, spans := []int32{table.Add(key)}, []Span{{End: uint32(size)}}
 			for at := range size + 1 {
 				other := append(slices.Clone(key), 'k')
 				other[at] = 'x'
-				if got := activeKernel().findCollisions(&table, ids, offsets, other, []int32{0}); (got == 1) != (at < size) {
+				if got := activeKernel().findCollisions(&table, ids, spans, other, []int32{0}); (got == 1) != (at < size) {
 					t.Fatalf("%d findCollisions with byte %d of %d changed", got, at, size)
 				}
 			}

@@ -98,8 +98,8 @@ func (t *Table) AddAll(other *Table) []int32 {
 func describe(key []byte) slot {
 	s := slot{size: uint32(len(key)) + 1}
 	if len(key) > inlineBytes {
-		digested, offsets := []slot{s}, []int32{0, int32(len(key))}
-		activeKernel().digestAll(digested, offsets, key, offsets[:1])
+		digested := []slot{s}
+		activeKernel().digestAll(digested, []Span{{End: uint32(len(key))}}, key, []int32{0})
 		return digested[0]
 	}
 	var padded [inlineBytes]byte

@@ -88,12 +88,14 @@ func TestAgreesWithStrconv(t *testing.T) {
 		texts = append(texts, string(digits), strconv.FormatFloat(x, 'f', -1, 64), fmt.Sprintf("%d.5", 1<<52+random.Int64N(1<<52)), fmt.Sprintf("%.*f", random.IntN(6), x))
 	}
 	compare(t, texts)
+	// One kernel takes only runs of short fields.
+	compare(t, slices.DeleteFunc(texts, func(text string) bool { return len(text) > 8 }))
 }
 
 func FuzzNumber(f *testing.F) {
 	f.Add("-12.50", "9007199254740993")
 	f.Add("0.000001234567890123456", "(£1,234.5)")
-	f.Fuzz(func(t *testing.T, a, b string) { compare(t, []string{a, b, a + b}) })
+	f.Fuzz(func(t *testing.T, a, b string) { compare(t, []string{a, b, b, a, a + b}) })
 }
 
 func TestPlainLeavesNewEvidenceToParse(t *testing.T) {

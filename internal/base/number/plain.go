@@ -28,25 +28,29 @@ var powersOfTen = [32]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e1
 var divisors = [8]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
 
 // ParsePlain converts the fields of the form -123.45, and sets empty ones to NaN, which it reports.
-// It calls other for each of the rest, in order. Those include a value that adds to what is known,
-// which other may update. Data needs 8 bytes of capacity beyond every span.
+// It calls other for each of the rest, in order. Those include a whole number beyond int64, and a
+// value that adds to what is known, which other may update. Data needs 8 bytes of capacity beyond every span.
 func ParsePlain(data []byte, spans []Span, mark byte, known *Known, out []float64, other func(i int)) (anyEmpty bool) {
-	if !vector.Enabled {
-		for i := parseRun(data, spans, mark, *known, out); i < len(spans); i += 1 + parseRun(data, spans[i+1:], mark, *known, out[i+1:]) {
-			if spans[i].End == spans[i].Begin {
-				out[i], anyEmpty = math.NaN(), true
-			} else {
-				other(i)
-			}
+	done, anyOther := 0, false
+	if vector.AVX2 {
+		done, anyOther, anyEmpty = parseShort(data, spans, out[:len(spans)], mark, known.Mark)
+	}
+	if vector.AVX512 && done < len(spans) {
+		moreOthers, moreEmpty := parseVector(data, spans[done:], out[done:len(spans)], mark, known.Mark)
+		done, anyOther, anyEmpty = len(spans), anyOther || moreOthers, anyEmpty || moreEmpty
+	}
+	for i := 0; anyOther && i < done; i++ {
+		if math.IsNaN(out[i]) && spans[i].End > spans[i].Begin && parseRun(data, spans[i:i+1], mark, *known, out[i:]) == 0 {
+			other(i)
 		}
-		return anyEmpty
 	}
-	anyOther, anyEmpty := parseVector(data, spans, out[:len(spans)], mark, known.Mark)
-	if !anyOther {
-		return anyEmpty
-	}
-	for i, value := range out[:len(spans)] {
-		if value != value && spans[i].End > spans[i].Begin && parseRun(data, spans[i:i+1], mark, *known, out[i:]) == 0 {
+	for i := done; i < len(spans); i++ {
+		i += parseRun(data, spans[i:], mark, *known, out[i:])
+		switch {
+		case i == len(spans):
+		case spans[i].End == spans[i].Begin:
+			out[i], anyEmpty = math.NaN(), true
+		default:
 			other(i)
 		}
 	}
@@ -119,7 +123,7 @@ func parseLong(data []byte, begin, end uint32, mark byte) (value float64, decima
 	}
 	mantissa, at := appendDigits(0, data, begin, end)
 	count := at - begin
-	if count > 19 {
+	if count > 19 || mantissa > math.MaxInt64 {
 		return 0, 0, false
 	}
 	if at < end {

@@ -7,3 +7,9 @@ package number
 //
 //go:noescape
 func parseVector(data []byte, spans []Span, out []float64, mark byte, fractions bool) (anyOther, anyEmpty bool)
+
+// parseShort is like parseVector for fields of up to eight bytes, four at a time. It stops before
+// four that are not all so short, and returns how many it has done.
+//
+//go:noescape
+func parseShort(data []byte, spans []Span, out []float64, mark byte, fractions bool) (count int, anyOther, anyEmpty bool)

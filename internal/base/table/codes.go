@@ -12,24 +12,43 @@ import (
 // The result lasts as long as the batch.
 func FindKeys(batch *Batch, known *keys.Table, missing func(key []byte) int32) []int32 {
 	b := batch.batcher
-	var codes []int32
-	if b.key != nil && !b.hasKeyColumn() {
-		codes = b.coder.encode(b.key, &batch.rows)
-	}
-	if codes == nil {
+	if b.key == nil || b.hasKeyColumn() {
 		offsets, data := batch.Keys()
-		return b.finder.Find(known, offsets, data, missing)
+		return b.finder.Find(known, spansOf(b.spans, offsets), data, missing)
+	}
+	codes := b.coder.encode(b.key, &batch.rows)
+	if codes == nil {
+		spans, data := b.locateKeys(&batch.rows)
+		return b.finder.Find(known, spans, data, missing)
 	}
 	ids, unknown := b.coder.recall(codes)
 	if len(unknown) == 0 {
 		return ids
 	}
 	some := batch.rows.pick(unknown, &batch.picked)
-	offsets, data := b.readKeys(&some)
-	for i, id := range b.finder.Find(known, offsets, data, missing) {
+	spans, data := b.locateKeys(&some)
+	for i, id := range b.finder.Find(known, spans, data, missing) {
 		ids[unknown[i]], b.coder.ids[codes[unknown[i]]] = id, id
 	}
 	return ids
+}
+
+// locateKeys leaves a key of one column where it is.
+func (b *batcher) locateKeys(rows *selection) ([]Span, []byte) {
+	if len(b.key.parts) == 1 {
+		data, spans, _ := b.key.locate(&b.key.parts[0], rows)
+		return spans, data
+	}
+	offsets, data := b.readKeys(rows)
+	return spansOf(b.spans, offsets), data
+}
+
+func spansOf(spans []Span, offsets []int32) []Span {
+	spans = spans[:len(offsets)-1]
+	for i, end := range offsets[1:] {
+		spans[i] = Span{Begin: uint32(offsets[i]), End: uint32(end)}
+	}
+	return spans
 }
 
 // A keyCoder spares the rows of a format with dictionaries the making of their keys. A row's indexes

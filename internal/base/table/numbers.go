@@ -121,7 +121,6 @@ func (c *numberColumn) parseAll(rows *selection, scratch []Span, reject func(i i
 	})
 	c.anyMissing = c.anyMissing || anyEmpty
 	c.learnWholes(data, spans, values, rows)
-	c.mayBeIntegers = c.mayBeIntegers && !reaches(values, 1<<63)
 	return values
 }
 

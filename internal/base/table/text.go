@@ -48,11 +48,7 @@ func (c *textColumn) read(rows *selection) (moved bool, err error) {
 	room := 2 * textPadding
 	for i := range c.parts {
 		part := &c.parts[i]
-		source, spans, size := rows.fields(part.column, part.spans[:])
-		if c.marksEmptyText && hasEmptySpan(spans) {
-			source = part.markEmptyText(rows, source, spans)
-			size = len(source)
-		}
+		source, spans, size := c.locate(part, rows)
 		part.source = unsafe.Pointer(unsafe.SliceData(source))
 		room += size + len(spans)
 	}
@@ -63,11 +59,21 @@ func (c *textColumn) read(rows *selection) (moved bool, err error) {
 		c.data = make([]byte, room+room/4)
 	}
 	join := pack
-	if vector.Enabled {
+	if vector.AVX2 {
 		join = packVector
 	}
 	join(c.data, c.offsets[1:][:rows.len()], c.parts)
 	return moved, nil
+}
+
+// locate is [selection.fields] for one part, with any marks of empty text.
+func (c *textColumn) locate(part *textPart, rows *selection) (data []byte, spans []Span, room int) {
+	data, spans, room = rows.fields(part.column, part.spans[:])
+	if c.marksEmptyText && hasEmptySpan(spans) {
+		data = part.markEmptyText(rows, data, spans)
+		room = len(data)
+	}
+	return data, spans, room
 }
 
 func hasEmptySpan(spans []Span) bool {

@@ -3,10 +3,11 @@
 package bands
 
 import (
-	"cmp"
 	"math/bits"
 	"slices"
 	"sync"
+
+	"example.com/strata/internal/base/radix"
 
 	"example.com/strata/internal/base/large"
 	"example.com/strata/internal/base/vector"
@@ -42,7 +43,7 @@ const (
 	tagOffset  = 2
 	missingTag = tagOffset - 1
 	// golden spreads tags over a table. Neighbouring bands, the common case, hardly ever collide.
-	golden   = 0x9e3779b97f4a7c15
+	golden   = 0x9e3779b9
 	minSlots = 8
 )
 
@@ -79,7 +80,7 @@ func Add(counters []Counter, groups []int32, values []float64, tickets []uint64,
 			own = tickets[from:][:len(values)]
 		}
 		var missed int
-		if vector.Enabled {
+		if vector.AVX2 {
 			missed = countAtHomeVector(counters, groups, values, own, &others)
 		} else {
 			missed = countAtHome(counters, groups, values, own, &others)
@@ -128,8 +129,8 @@ func countAtHome(counters []Counter, groups []int32, values []float64, tickets [
 }
 
 func (c *Counter) home(tag uint64) int {
-	pair, _ := bits.Mul64(tag*golden, uint64(len(c.slots)/2))
-	return 2 * int(pair)
+	spread := uint32(tag^tag>>32) * golden
+	return 2 * int(uint64(spread)*uint64(len(c.slots)/2)>>32)
 }
 
 // passes returns 1 if a search for tag has to go on beyond s.
@@ -231,24 +232,29 @@ func (c *Counter) coarsen(limit int) {
 			return
 		}
 	}
-	var buffer [2 * stats.MaxBands]uint64
-	ids := buffer[:0]
-	for _, s := range c.slots {
-		if s.isBand() {
-			ids = append(ids, s.band().ID)
-		}
-	}
-	slices.Sort(ids)
+	var buffer, spare [2 * stats.MaxBands]radix.Item
+	ids := c.inOrder(buffer[:0], spare[:])
 	// Two neighbours merge once their highest differing bit is dropped.
 	var mergedAt [65]int
 	for i := 1; i < len(ids); i++ {
-		mergedAt[bits.Len64(ids[i-1]^ids[i])]++
+		mergedAt[bits.Len64(ids[i-1].Word^ids[i].Word)]++
 	}
 	drop := uint8(0)
 	for count := len(ids) - mergedAt[0]; count > limit; count -= mergedAt[drop] {
 		drop++
 	}
 	c.rebuild(drop, size)
+}
+
+// inOrder appends the IDs of the bands with their slots, and sorts them.
+func (c *Counter) inOrder(items, spare []radix.Item) []radix.Item {
+	for at := range c.slots {
+		if s := &c.slots[at]; s.isBand() {
+			items = append(items, radix.Item{Word: s.band().ID, ID: int32(at)})
+		}
+	}
+	radix.Sort(items, spare)
+	return items
 }
 
 // Merge adds all that other has counted.
@@ -280,8 +286,12 @@ func (c *Counter) Bands(limit int) *stats.Bands {
 	if c.bandCount() < 2 || limit < 2 {
 		return nil
 	}
-	list := c.appendBands(make([]stats.Band, 0, c.used))
-	slices.SortFunc(list, func(a, b stats.Band) int { return cmp.Compare(a.ID, b.ID) })
+	var buffer, spare [2 * stats.MaxBands]radix.Item
+	order := c.inOrder(buffer[:0], spare[:])
+	list := make([]stats.Band, len(order))
+	for i, item := range order {
+		list[i] = c.slots[item.ID].band()
+	}
 	return &stats.Bands{Shift: c.shift, List: list}
 }
 

@@ -33,7 +33,7 @@ const (
 // It is one-to-one, so rows never tie, and a hash stands for its row.
 func Hashes(hashes []uint64, key uint64, positions []int64) []uint64 {
 	hashes = slices.Grow(hashes[:0], len(positions))[:len(positions)]
-	if vector.Enabled {
+	if vector.AVX512 {
 		hashAllVector(hashes, key, positions)
 	} else {
 		hashAll(hashes, key, positions)

@@ -26,7 +26,7 @@ const (
 	leastPerRow       = 7
 	minListedByWorker = 1 << 15
 	// The share of a full list that pruning leaves.
-	leastLeft, mostLeft = 0.6, 0.85
+	leastLeft, usualLeft, mostLeft = 0.3, 0.6, 0.85
 )
 
 // Strata is what a list needs to know of pass 1 so far.
@@ -114,9 +114,11 @@ func (l *List) capRun(id int32, rows int64) {
 }
 
 // prune makes room by lowering the limits, and reports whether there is enough for so many strata.
-// Near the end of the input, it makes no more room than the rest is likely to need.
+// Near the start of the input it makes more, since most of those rows will go anyway. Near the end,
+// it makes no more than the rest is likely to need.
 func (l *List) prune(strata Strata, progress float64) bool {
-	total := int64(min(max(0.95*progress, leastLeft), mostLeft) * float64(l.capacity))
+	left := max(leastLeft, min(2*progress, usualLeft), min(0.95*progress, mostLeft))
+	total := int64(max(left*float64(l.capacity), min(2*float64(len(l.limits)), usualLeft*float64(l.capacity))))
 	if 2*int64(len(l.limits)) > total {
 		return false
 	}
