@@ -7,6 +7,7 @@ The sample is an exact draw without replacement: rows whose random number is und
 round the real-valued allocation and draw plainly, which is less work than Strata does.
 """
 
+import os
 import sys
 from typing import TYPE_CHECKING
 
@@ -109,10 +110,25 @@ def to_parquet(path: str, out: str) -> None:
     duckdb.read_csv(path).write_parquet(out)
 
 
+def write_parts(text: str, folder: str, extension: str) -> None:
+    """Cuts a file into about 60 compressed ones, each with the header."""
+    import pyarrow
+
+    os.makedirs(folder, exist_ok=True)
+    with open(text, "rb") as whole:
+        names = whole.readline()
+        for number, part in enumerate(iter(lambda: whole.readlines(os.path.getsize(text) // 60), [])):
+            with pyarrow.CompressedOutputStream(f"{folder}/{number:03}.csv.{extension}", {"gz": "gzip", "zst": "zstd"}[extension]) as out:
+                out.write(names + b"".join(part))
+
+
 if __name__ == "__main__":
     if sys.argv[1] == "parquet":
         to_parquet(sys.argv[2], sys.argv[3])
+    elif sys.argv[1] == "parts":
+        write_parts(*sys.argv[2:])
     else:
         engine, job, path, keys, budget, out = sys.argv[1:]
+        path += "/*" if os.path.isdir(path) else ""
         with job_of(engine):
             {"polars": polars_job, "duckdb": duckdb_job}[engine](job, path, keys.split(","), int(budget), out)

@@ -6,6 +6,7 @@ import itertools
 import json
 import math
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -26,6 +27,7 @@ PEER = [sys.executable, "bench/peers.py"]
 parser = argparse.ArgumentParser()
 parser.add_argument("--repeats", type=int, default=3)
 parser.add_argument("--scale", type=float, default=1, help="multiplies all row counts")
+parser.add_argument("--only", default="", help="of the section files, only the inputs whose label matches this")
 parser.add_argument("sections", nargs="*")
 ARGS = parser.parse_args()
 WORK = tempfile.mkdtemp()
@@ -42,6 +44,8 @@ def data(shape: str, rows: int, form: str = "csv") -> str:
         os.makedirs(f"{HOME}/data", exist_ok=True)
         if form == "parquet":
             once([*PEER, "parquet", data(shape, rows), path + ".part"])
+        elif form.startswith("parts."):
+            once([*PEER, "parts", data(shape, rows), path + ".part", form.removeprefix("parts.")])
         else:
             once(["gzip", "-c", "-4", data(shape, rows)] if form == "csv.gz" else ["generate", shape, str(rows)], path + ".part")
         os.rename(path + ".part", path)
@@ -79,6 +83,7 @@ def sample(path: str, keys: str, budget: int, *more: str) -> list[str]:
 
 CASES = [  # label, shape, rows, form, keys, M
     ("20M short rows, 73 strata", "short", 20_000_000, "csv", "key", 20_000),
+    ("The same without AVX-512", "short", 20_000_000, "csv", "key", 20_000),
     ("20M sorted rows, 1,000 strata", "sorted", 20_000_000, "csv", "key", 20_000),
     ("2M rows of 60 columns, 100 strata", "wide", 2_000_000, "csv", "key", 20_000),
     ("6M rows with quoted JSON, 3,000 strata", "quoted", 6_000_000, "csv", "key", 100_000),
@@ -91,6 +96,8 @@ CASES = [  # label, shape, rows, form, keys, M
     ("20M rows, 500,000 strata", "many", 20_000_000, "csv", "key", 1_500_000),
     ("JSON Lines, 10M rows", "jsonl", 10_000_000, "jsonl", "key", 20_000),
     ("gzip, 5M short rows", "short", 5_000_000, "csv.gz", "key", 20_000),
+    ("60 gzip files, 20M short rows", "short", 20_000_000, "parts.gz", "key", 20_000),
+    ("60 zstd files, 20M short rows", "short", 20_000_000, "parts.zst", "key", 20_000),
     ("Parquet, 20M short rows", "short", 20_000_000, "parquet", "key", 20_000),
     ("Parquet, 20M rows, three keys", "threekeys", 20_000_000, "parquet", "key,device,channel", 100_000),
     ("70,080 short rows", "short", 70_080, "csv", "key", 1000),
@@ -102,12 +109,15 @@ def files() -> None:
     for label, shape, rows, form, keys, budget in CASES:
         if rows > 100_000:
             rows, budget = scaled(rows), scaled(budget)
+        if not re.search(ARGS.only, label):
+            continue
         path = data(shape, rows, form)
+        setting = ["env", "GODEBUG=cpu.avx512bw=off"] if "AVX-512" in label else []
         for job in ["sample"] if "large sample" in label else ["stats", "sample"]:
             if job == "stats":
-                ours = timed(["strata", "stats", path, "-keys", keys, "-aggr", "value", "-json"], OURS)
+                ours = timed([*setting, "strata", "stats", path, "-keys", keys, "-aggr", "value", "-json"], OURS)
             else:
-                ours = timed(sample(path, keys, budget))
+                ours = timed([*setting, *sample(path, keys, budget)])
                 check(lines(OURS) == budget + 1, f"the size of Strata's sample of {label}")
             peers = []
             for engine in "polars", "duckdb":
@@ -158,7 +168,6 @@ def scaling() -> None:
 def options() -> None:
     header("Other commands and options, on short rows", "Command", "70,080 rows, M = 1,000", "20M rows, M = 20,000")
     for line in [
-        "GODEBUG=cpu.avx512bw=off strata sample {input} -M {M}",
         "strata sample {input} -M {M} -draw tail",
         "strata sample {input} -M {M} -draw balanced",
         "strata sample {input} -target-cv 0.5%",
@@ -245,13 +254,16 @@ def sketch() -> None:
 
     once([*PEER, "duckdb", "exact", path, "key", "0", THEIRS])
     exact = read(THEIRS)
-    ours = timed(["strata", "sketch", path, "-keys", "key", "-hll", "user", "-kll", "value", "-ranks", "0.5,0.9,0.99", "-json"], OURS)
     peer = timed([*PEER, "duckdb", "sketch", path, "key", "0", THEIRS])
-    with open(OURS) as file:
-        groups = {g["key"]["key"]: [m["estimate"] for s in g["sketches"].values() for m in s.values()] for g in map(json.loads, file)}
-    for name, cost, answers in (f"Strata ({peer.wall / ours.wall:.1f}x)", ours, groups), ("DuckDB", peer, read(THEIRS)):
+    results = [("DuckDB", peer, read(THEIRS))]
+    for flag in "-tdigest", "-kll":
+        ours = timed(["strata", "sketch", path, "-keys", "key", "-hll", "user", flag, "value", "-ranks", "0.5,0.9,0.99", "-json"], OURS)
+        with open(OURS) as file:
+            groups = {g["key"]["key"]: [m["estimate"] for s in g["sketches"].values() for m in s.values()] for g in map(json.loads, file)}
+        results.append((f"Strata, `{flag}` ({peer.wall / ours.wall:.1f}x)", ours, groups))
+    for name, cost, answers in results:
         errors = [sum(abs(answers[key][i] / truth[i] - 1) for key, truth in exact.items()) / len(exact) for i in range(4)]
-        row(name, cost, f"{errors[0]:.1%}", ", ".join(f"{error:.2%} at {rank}" for error, rank in zip(errors[1:], (0.5, 0.9, 0.99))))
+        row(name, cost, f"{errors[0]:.1%}", ", ".join(f"{error:.3%} at {rank}" for error, rank in zip(errors[1:], (0.5, 0.9, 0.99))))
 
 
 def sql() -> None:

@@ -58,7 +58,7 @@ def best(command: list[str], repeats: int, out: str = os.devnull, before: Callab
 
 
 def warm(path: str) -> None:
-    once(["cat", path])
+    once(["find", path, "-type", "f", "-exec", "cat", "{}", "+"])
 
 
 def header(title: str, *columns: str) -> None:

@@ -52,7 +52,7 @@ func newPlan(ctx context.Context, source rows.Source, spec Spec, query rows.Quer
 	p.ids, p.numbers = make([]int, len(p.Columns)), make([]int, len(p.Columns))
 	for i := range p.Columns {
 		c := &p.Columns[i]
-		if c.Size = c.For(c.Kind); c.Kind == KindKLL {
+		if c.Size = c.For(c.Kind); c.Kind.takesNumbers() {
 			c.Hash, p.numbers[i] = "", read(&c.Of, &p.query.Numbers)
 		} else {
 			p.ids[i] = read(&c.Of, &p.query.Text)
@@ -77,7 +77,7 @@ func Build(ctx context.Context, source rows.Source, spec Spec, query rows.Query)
 			return nil, nil, err
 		}
 		for i := range p.Columns {
-			if c := &p.Columns[i]; c.Kind != KindKLL && c.Hash == "" {
+			if c := &p.Columns[i]; !c.Kind.takesNumbers() && c.Hash == "" {
 				c.Hash = Int64
 				if isText[c.Of] {
 					c.Hash = Text

@@ -3,6 +3,7 @@ package sketch
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/apache/datasketches-go/kll"
 )
@@ -31,7 +32,8 @@ func (k *KLL) sketch() *kll.ItemsSketch[float64] {
 	if len(k.waiting) > 0 {
 		// Until the sketch is randomised, its bytes follow the input's order, as BigQuery's do.
 		if k.fed.IsEstimationMode() {
-			roughlySortDown(k.waiting)
+			sortFloats(k.waiting)
+			slices.Reverse(k.waiting)
 		}
 		for _, x := range k.waiting {
 			k.fed.Update(x)
@@ -39,30 +41,6 @@ func (k *KLL) sketch() *kll.ItemsSketch[float64] {
 		k.waiting = k.waiting[:0]
 	}
 	return k.fed
-}
-
-// roughlySortDown is a radix sort by the upper three bytes of a float32, so only negative values
-// and near ties end up out of place.
-func roughlySortDown(values []float64) {
-	var spare [waitingValues]float64
-	from, to := values, spare[:len(values)]
-	for shift := 8; shift < 32; shift += 8 {
-		var ends [256]uint16
-		for _, x := range from {
-			ends[^uint8(math.Float32bits(float32(x))>>shift)]++
-		}
-		sum := uint16(0)
-		for digit, count := range ends {
-			ends[digit], sum = sum, sum+count
-		}
-		for _, x := range from {
-			end := &ends[^uint8(math.Float32bits(float32(x))>>shift)]
-			to[*end] = x
-			*end++
-		}
-		from, to = to, from
-	}
-	copy(values, from)
 }
 
 // levelWidth is the library's only supported least size of a level.
@@ -118,8 +96,8 @@ func (k *KLL) RankError() float64 {
 // Quantile returns the least value that at least that share of the values do not exceed,
 // bounded by the quantiles one rank error away. Without values, all is NaN.
 func (k *KLL) Quantile(rank float64) (Interval, error) {
-	if !(rank >= 0 && rank <= 1) {
-		return Interval{}, fmt.Errorf("a rank is from 0 to 1, not %v", rank)
+	if err := checkRank(rank); err != nil {
+		return Interval{}, err
 	}
 	value := k.at(rank)
 	if rank == 0 || rank == 1 {

@@ -25,7 +25,7 @@ func NewLive(ctx context.Context, first rows.Source, spec Spec, saved *Table) (*
 		return nil, err
 	}
 	for i := range p.Columns {
-		if c := &p.Columns[i]; c.Kind != KindKLL {
+		if c := &p.Columns[i]; !c.Kind.takesNumbers() {
 			c.Hash = cmp.Or(c.Hash, Text)
 		}
 	}

@@ -3,7 +3,7 @@
 //
 // [Build] is a fold over any [rows.Source], and gives a [Table], which can be saved, merged and
 // rolled up. Each sketch has the bytes that BigQuery's sketch functions and the DataSketches
-// libraries for Java, C++ and Python use. All but [KLL], which is randomised, give the same
+// libraries for Java, C++ and Python use. All but [KLL] and [TDigest] give the same
 // estimates however the rows were divided and ordered.
 package sketch
 
@@ -20,12 +20,16 @@ type Kind string
 
 // The kinds.
 const (
-	KindTheta Kind = "theta"
-	KindHLL   Kind = "hll"
-	KindKLL   Kind = "kll"
-	KindTuple Kind = "tuple"
-	KindBloom Kind = "bloom"
+	KindTheta   Kind = "theta"
+	KindHLL     Kind = "hll"
+	KindKLL     Kind = "kll"
+	KindTDigest Kind = "tdigest"
+	KindTuple   Kind = "tuple"
+	KindBloom   Kind = "bloom"
 )
+
+// takesNumbers is false for the kinds that take ids.
+func (k Kind) takesNumbers() bool { return k == KindKLL || k == KindTDigest }
 
 // seed is the DataSketches default, which BigQuery uses too.
 const seed = 9001
@@ -38,7 +42,7 @@ const deviations = 2
 type Size struct {
 	// LgK is the precision of theta, tuple and HLL sketches: 2^LgK entries, 12 by default.
 	LgK int `json:"lg_k,omitempty"`
-	// K is the precision of a KLL sketch, 200 by default.
+	// K is the precision of a KLL sketch, 200 by default, or of a t-digest, 400 by default.
 	K int `json:"k,omitempty"`
 	// A Bloom filter has the false-positive rate FPP, 1% by default, until it holds Capacity
 	// items, a million by default.
@@ -54,6 +58,8 @@ func (s Size) For(kind Kind) Size {
 	switch kind {
 	case KindKLL:
 		return Size{K: clamp(s.K, 200, 8, math.MaxUint16)}
+	case KindTDigest:
+		return Size{K: clamp(s.K, 400, leastDigestK, math.MaxUint16)}
 	case KindBloom:
 		return Size{Capacity: cmp.Or(s.Capacity, 1_000_000), FPP: cmp.Or(s.FPP, 0.01)}
 	case KindHLL:
@@ -69,7 +75,7 @@ type Interval struct {
 	High     float64 `json:"high"`
 }
 
-// A Sketch is one of [Theta], [HLL], [KLL], [Tuple] and [Bloom].
+// A Sketch is one of [Theta], [HLL], [KLL], [TDigest], [Tuple] and [Bloom].
 type Sketch interface {
 	// Merge adds all that another sketch of the same kind has seen.
 	Merge(other Sketch) error
@@ -102,6 +108,20 @@ type Set interface {
 	Distinct() Interval
 }
 
+// Quantiles is a sketch of numbers: a [KLL] or a [TDigest].
+type Quantiles interface {
+	Sketch
+	Add(x float64) error
+	Quantile(rank float64) (Interval, error)
+}
+
+func checkRank(rank float64) error {
+	if !(rank >= 0 && rank <= 1) {
+		return fmt.Errorf("a rank is from 0 to 1, not %v", rank)
+	}
+	return nil
+}
+
 // New returns an empty sketch.
 func New(kind Kind, size Size) (Sketch, error) {
 	switch size = size.For(kind); kind {
@@ -113,6 +133,8 @@ func New(kind Kind, size Size) (Sketch, error) {
 		return newHLL(size.LgK)
 	case KindKLL:
 		return newKLL(size.K)
+	case KindTDigest:
+		return &TDigest{k: size.K}, nil
 	case KindBloom:
 		return newBloom(size)
 	}
@@ -120,7 +142,7 @@ func New(kind Kind, size Size) (Sketch, error) {
 }
 
 // families are the numbers by which DataSketches' bytes name their kind.
-var families = map[Kind]byte{KindTheta: 3, KindHLL: 7, KindTuple: 9, KindKLL: 15, KindBloom: 21}
+var families = map[Kind]byte{KindTheta: 3, KindHLL: 7, KindTuple: 9, KindKLL: 15, KindTDigest: 20, KindBloom: 21}
 
 // Decode reads the bytes of a sketch, from any DataSketches library.
 func Decode(kind Kind, data []byte) (s Sketch, err error) {
@@ -151,6 +173,8 @@ func Decode(kind Kind, data []byte) (s Sketch, err error) {
 		return decodeHLL(data)
 	case KindKLL:
 		return decodeKLL(data)
+	case KindTDigest:
+		return decodeTDigest(data)
 	}
 	return decodeBloom(data)
 }

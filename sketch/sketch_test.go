@@ -17,7 +17,7 @@ import (
 	"example.com/strata/rows"
 )
 
-var kinds = []Kind{KindTheta, KindHLL, KindKLL, KindTuple, KindBloom}
+var kinds = []Kind{KindTheta, KindHLL, KindKLL, KindTDigest, KindTuple, KindBloom}
 
 func add(s Sketch, item Item, value int64) {
 	switch s := s.(type) {
@@ -25,7 +25,7 @@ func add(s Sketch, item Item, value int64) {
 		s.Add(item)
 	case *Tuple:
 		_ = s.Add(item, value)
-	case *KLL:
+	case Quantiles:
 		_ = s.Add(float64(item.Int))
 	}
 }
@@ -264,7 +264,7 @@ func FuzzDecode(f *testing.F) {
 				_ = fmt.Sprint(s.Distinct())
 			case *Tuple:
 				_ = fmt.Sprint(s.Summary())
-			case *KLL:
+			case Quantiles:
 				_ = must(s.Quantile(0.5))
 			}
 			if _, err := s.Bytes(); err != nil {

@@ -31,6 +31,11 @@ func (p *plan) bytesAt(count int64) (total int64) {
 			total += min(8*count, 1<<c.LgK) + min(8*count, waitingBytes)
 		case KindKLL:
 			total += int64(8*c.K) + 8*min(count, int64(3*c.K)) + 8*min(count, waitingValues)
+		case KindTDigest:
+			total += 8 * min(2*count, digestedAtOnce)
+			if count >= int64(min(c.K, digestedAtOnce)) {
+				total += int64(100 * c.K)
+			}
 		case KindTheta:
 			total += min(64*count, 16<<c.LgK)
 		case KindTuple:
@@ -64,7 +69,7 @@ func (s *state) Add(batch *rows.Batch) (err error) {
 		}
 	}
 	for i := 0; i < len(s.Columns) && err == nil; i++ {
-		if s.Columns[i].Kind == KindKLL {
+		if s.Columns[i].Kind.takesNumbers() {
 			err = s.addNumbers(batch, groups, i)
 		} else {
 			err = s.addIDs(batch, groups, i)
@@ -79,7 +84,7 @@ func (s *state) errorAt(batch *rows.Batch, row int, column string, err error) er
 
 func (s *state) addNumbers(batch *rows.Batch, groups []int32, column int) error {
 	for row, x := range batch.Numbers(s.numbers[column]) {
-		if err := s.list[groups[row]].Sketches[column].(*KLL).Add(x); err != nil {
+		if err := s.list[groups[row]].Sketches[column].(Quantiles).Add(x); err != nil {
 			return s.errorAt(batch, row, s.Columns[column].Of, err)
 		}
 	}

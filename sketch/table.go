@@ -30,7 +30,7 @@ func (h Hash) Item(id []byte) (item Item, ok bool) {
 // A Column is one sketch that each group has.
 type Column struct {
 	Kind Kind `json:"kind"`
-	// Of names the input's column of ids or, for KLL, of numbers. Value names that which a tuple sketch sums.
+	// Of names the input's column of ids or, for quantiles, of numbers. Value names that which a tuple sketch sums.
 	Of    string `json:"column"`
 	Value string `json:"value,omitempty"`
 	Hash  Hash   `json:"hash,omitempty"`

@@ -3,6 +3,7 @@
 package test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -106,9 +107,10 @@ class Sum(ds.TuplePolicy):
 
 def make(ids):
     theta, hll, kll, pairs = ds.update_theta_sketch(12), ds.hll_sketch(12, ds.tgt_hll_type.HLL_4), ds.kll_floats_sketch(200), ds.update_tuple_sketch(Sum(), 12)
-    for i in ids: theta.update(i); hll.update(i); kll.update(i); pairs.update(i, 3)
+    digest = ds.tdigest_double(400)
+    for i in ids: theta.update(i); hll.update(i); kll.update(i); pairs.update(i, 3); digest.update(i)
     theta.trim(); pairs.trim()
-    return {"theta_id": theta.compact().serialize(), "hll_id": hll.serialize_compact(), "kll_id": kll.serialize(), "tuple_id_v": pairs.compact().serialize(ds.PyLongsSerDe())}
+    return {"theta_id": theta.compact().serialize(), "hll_id": hll.serialize_compact(), "kll_id": kll.serialize(), "tdigest_id": digest.serialize(), "tuple_id_v": pairs.compact().serialize(ds.PyLongsSerDe())}
 
 head, group = map(json.loads, open("ours"))
 ours, theirs = {k: base64.b64decode(v) for k, v in group["sketches"].items()}, make(range(1, 1000001))
@@ -118,12 +120,14 @@ for sketches in ours, theirs: union.update(ds.hll_sketch.deserialize(sketches["h
 assert abs(union.get_estimate() / ds.hll_sketch.deserialize(ours["hll_id"]).get_estimate() - 1) < 1e-9
 kll = ds.kll_floats_sketch.deserialize(ours["kll_id"])
 assert kll.n == 1000000 and abs(kll.get_quantile(0.5) - 500000) < 20000
+digest = ds.tdigest_double.deserialize(ours["tdigest_id"])
+assert digest.get_total_weight() == 1000000 and abs(digest.get_rank(250000) - 0.25) < 1e-4
 group = {"key": {}, "count": 1000000, "sketches": {k: base64.b64encode(v).decode() for k, v in make(range(1000001, 2000001)).items()}}
 open("theirs", "w").write(json.dumps(head, separators=(",", ":")) + "\n" + json.dumps(group))
 `
 
 func TestSketchesGoBothWaysWithPython(t *testing.T) {
-	const flags = " -theta id -hll id -kll id -tuple id:v "
+	const flags = " -theta id -hll id -kll id -tdigest id -tuple id:v "
 	dir := t.TempDir()
 	testkit.Check(t, os.WriteFile(dir+"/exchange.py", []byte(exchange), 0o600))
 	shell(t, dir, "(echo id,v; seq -f %.0f,3 1000000) | strata sketch -"+flags+"-out ours; "+python+" exchange.py").OK(t)
@@ -134,7 +138,7 @@ func TestSketchesGoBothWaysWithPython(t *testing.T) {
 	testkit.Check(t, json.Unmarshal([]byte(shell(t, dir, "(echo id,v; seq -f %.0f,3 2000000) | strata sketch - -json"+flags).OK(t).Out), &want))
 	for name, measures := range want.Sketches {
 		for measure, interval := range measures {
-			testkit.Near(t, name+" "+measure, got.Sketches[name][measure].Estimate, interval.Estimate, map[bool]float64{true: 0.06, false: 1e-9}[name == "kll_id"])
+			testkit.Near(t, name+" "+measure, got.Sketches[name][measure].Estimate, interval.Estimate, cmp.Or(map[string]float64{"kll_id": 0.06, "tdigest_id": 1e-4}[name], 1e-9))
 		}
 	}
 }

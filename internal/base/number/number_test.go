@@ -129,3 +129,20 @@ func FuzzAffixes(f *testing.F) {
 		}
 	})
 }
+
+func TestParseIntegerTakesWhatFormatIntWrites(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	for range 20000 {
+		text := strconv.AppendInt(nil, int64(random.Uint64())>>random.IntN(64), 10)
+		if random.IntN(3) == 0 {
+			text[random.IntN(len(text))] = "09-+ .:/\xb0"[random.IntN(9)]
+		}
+		want, err := strconv.ParseInt(string(text), 10, 64)
+		isPlain := err == nil && strconv.FormatInt(want, 10) == string(text)
+		for _, text := range [][]byte{slices.Clip(text), append(text, "12345678"...)[:len(text)]} {
+			if got, ok := ParseInteger(text); ok != isPlain || ok && got != want {
+				t.Fatalf("ParseInteger(%q) = %d, %v", text, got, ok)
+			}
+		}
+	}
+}

@@ -29,11 +29,12 @@ func buildFlags() []urfave.Flag {
 		&urfave.BoolFlag{Name: "json", Usage: "print one JSON object for each group", DisableDefaultText: true},
 		list(sketch.KindTheta, "count the distinct values of `COLUMNS`, in sketches that can be intersected"),
 		list(sketch.KindHLL, "count the distinct values of `COLUMNS`, in the least space"),
-		list(sketch.KindKLL, "find quantiles of number `COLUMNS`"),
+		list(sketch.KindTDigest, "find quantiles of number `COLUMNS`, most precisely"),
+		list(sketch.KindKLL, "find quantiles of number `COLUMNS`, with proven bounds and in BigQuery's form"),
 		list(sketch.KindTuple, "count distinct ids, with the sum and average of their whole-number values: `ID:VALUE`"),
 		list(sketch.KindBloom, "remember which values `COLUMNS` have"),
 		&urfave.IntFlag{Name: "lg-k", Category: sketchCategory, Value: 12, Usage: "theta, tuple and HLL keep 2^`N` entries; 2 more halves the error"},
-		&urfave.IntFlag{Name: "k", Category: sketchCategory, Value: 200, Usage: "the precision `N` of KLL; 200 gives a rank error of 1.3%"},
+		&urfave.IntFlag{Name: "k", Category: sketchCategory, Usage: "the precision `N` of quantiles; 200 gives KLL a rank error of 1.3%", DefaultText: "200 for KLL, 400 for t-digest"},
 		&urfave.IntFlag{Name: "capacity", Category: sketchCategory, Value: 1_000_000, Usage: "size each Bloom filter for `N` items, at 1.2 bytes each"},
 		&urfave.StringFlag{Name: "fpp", Category: sketchCategory, Value: "1%", Usage: "a Bloom filter's false-positive `RATE` at its capacity"},
 		&urfave.StringFlag{Name: "hash", Category: sketchCategory, Usage: "hash ids as `int64` or text", DefaultText: "int64 if all are integers; text with -follow"},
@@ -45,13 +46,13 @@ func buildFlags() []urfave.Flag {
 func Command() *urfave.Command {
 	return &urfave.Command{
 		Name: "sketch", Usage: "distinct counts, set overlap, quantiles and membership by group, in one pass",
-		UsageText: `strata sketch FILE... [-keys COLUMNS] -theta|-hll|-kll|-tuple|-bloom COLUMNS... [-out FILE]
+		UsageText: `strata sketch FILE... [-keys COLUMNS] -theta|-hll|-tdigest|-kll|-tuple|-bloom COLUMNS... [-out FILE]
 strata sketch -topic TOPIC [-follow] ...
 strata sketch merge SAVED... [-keys COLUMNS] [-ranks RANKS] [-out FILE]
 strata sketch union|intersect|a-not-b SAVED SAVED [-theta COLUMN[,COLUMN]] [-keys COLUMNS] [-out FILE]
 strata sketch contains SAVED VALUE... [-bloom COLUMN] [-keys COLUMNS]`,
-		Description: `Estimates come with 95% bounds, and quantiles with 99% bounds. On saved sketches, -keys rolls
-the groups up, and -keys '' makes one group of all.
+		Description: `Estimates come with 95% bounds, and the quantiles of KLL with 99% bounds. On saved sketches,
+-keys rolls the groups up, and -keys '' makes one group of all.
 
 Examples:
   strata sketch testdata/population.csv -keys Year,Gender -theta Neighborhood.Name -kll Number -out people.sketches
@@ -89,7 +90,7 @@ func readSpec(job *cli.Job) sketch.Spec {
 	if hash != "" && hash != sketch.Int64 && hash != sketch.Text {
 		job.Refuse("-hash takes int64 or text, not %q", hash)
 	}
-	for _, kind := range []sketch.Kind{sketch.KindTheta, sketch.KindHLL, sketch.KindKLL, sketch.KindTuple, sketch.KindBloom} {
+	for _, kind := range []sketch.Kind{sketch.KindTheta, sketch.KindHLL, sketch.KindKLL, sketch.KindTDigest, sketch.KindTuple, sketch.KindBloom} {
 		for _, name := range job.List(string(kind)) {
 			column := sketch.Column{Kind: kind, Of: name, Hash: hash, Size: size.For(kind)}
 			if kind == sketch.KindTuple {
@@ -97,14 +98,14 @@ func readSpec(job *cli.Job) sketch.Spec {
 					job.Refuse("-tuple takes ID:VALUE, not %q", name)
 				}
 			}
-			if column.LgK != 0 && column.LgK != size.LgK || column.K != 0 && column.K != size.K {
-				job.Refuse("-lg-k is from 5 to 26 (for HLL, 4 to 21), and -k from 8 to 65535")
+			if column.LgK != 0 && column.LgK != size.LgK || column.K != 0 && job.IsSet("k") && column.K != size.K {
+				job.Refuse("-lg-k is from 5 to 26 (for HLL, 4 to 21), and -k from 8 (for t-digest, 10) to 65535")
 			}
 			spec.Columns = append(spec.Columns, column)
 		}
 	}
 	if len(spec.Columns) == 0 {
-		job.Refuse("name a sketch: -theta, -hll, -kll, -tuple or -bloom")
+		job.Refuse("name a sketch: -theta, -hll, -tdigest, -kll, -tuple or -bloom")
 	}
 	return spec
 }

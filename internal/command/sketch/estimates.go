@@ -82,7 +82,7 @@ func estimate(table *sketch.Table, ranks []float64, more func(group sketch.Group
 
 func measuresOf(name string, s sketch.Sketch, ranks []float64) (measures []measure) {
 	switch s := s.(type) {
-	case *sketch.KLL:
+	case sketch.Quantiles:
 		for _, rank := range ranks {
 			quantile, _ := s.Quantile(rank) // the ranks were checked
 			measures = append(measures, measure{name, quantilePrefix + strconv.FormatFloat(rank, 'f', -1, 64), quantile})

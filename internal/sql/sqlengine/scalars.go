@@ -93,6 +93,13 @@ func tupleSummary(s sketch.Sketch, _ []driver.Value) (_ any, err error) {
 
 func scalarFunctions() map[string][]duckdb.ScalarFunc {
 	distinct := func(s sketch.Sketch, _ []driver.Value) (any, error) { return s.(sketch.Set).Distinct().Estimate, nil }
+	quantile := func(s sketch.Sketch, args []driver.Value) (any, error) {
+		found, err := s.(sketch.Quantiles).Quantile(args[0].(float64))
+		if math.IsNaN(found.Estimate) {
+			return nil, err
+		}
+		return found.Estimate, err
+	}
 	functions := map[string][]duckdb.ScalarFunc{
 		"theta_sketch_extract": {scalar{sketch.KindTheta, nil, typeInfo(double), distinct}},
 		"hll_sketch_extract":   {scalar{sketch.KindHLL, nil, typeInfo(double), distinct}},
@@ -107,13 +114,8 @@ func scalarFunctions() map[string][]duckdb.ScalarFunc {
 			}
 			return rest.Bytes()
 		}}},
-		"kll_sketch_quantile": {scalar{sketch.KindKLL, []duckdb.Type{double}, typeInfo(double), func(s sketch.Sketch, args []driver.Value) (any, error) {
-			quantile, err := s.(*sketch.KLL).Quantile(args[0].(float64))
-			if math.IsNaN(quantile.Estimate) {
-				return nil, err
-			}
-			return quantile.Estimate, err
-		}}},
+		"kll_sketch_quantile":     {scalar{sketch.KindKLL, []duckdb.Type{double}, typeInfo(double), quantile}},
+		"tdigest_sketch_quantile": {scalar{sketch.KindTDigest, []duckdb.Type{double}, typeInfo(double), quantile}},
 	}
 	var fields []duckdb.StructEntry
 	for _, names := range [][2]string{{"count", "key_distinct_count"}, {"sum", "value_sum"}, {"avg", "value_avg"}} {

@@ -126,9 +126,10 @@ func (e *Engine) aggregateFunctions() map[string][]*aggregate {
 	of := func(kind sketch.Kind, feed feed, parameters ...mapping.Type) *aggregate {
 		return &aggregate{parameters, blob, func() accumulator { return &sketcher{kind: kind, feed: feed} }, e.options.MemoryBytes}
 	}
-	quantiles := of(sketch.KindKLL, func(s sketch.Sketch, args []vector, row int) error {
-		return s.(*sketch.KLL).Add(*at[float64](args[0], row))
-	}, double, bigint)
+	addNumber := func(s sketch.Sketch, args []vector, row int) error {
+		return s.(sketch.Quantiles).Add(*at[float64](args[0], row))
+	}
+	quantiles := of(sketch.KindKLL, addNumber, double, bigint)
 	functions := map[string][]*aggregate{
 		"theta_sketch_union":        {of(sketch.KindTheta, nil, blob, bigint)},
 		"theta_sketch_intersection": {{[]mapping.Type{blob}, blob, func() accumulator { return &intersector{} }, e.options.MemoryBytes}},
@@ -137,6 +138,8 @@ func (e *Engine) aggregateFunctions() map[string][]*aggregate {
 		"kll_sketch_int64":          {quantiles},
 		"kll_sketch_float64":        {quantiles},
 		"kll_sketch_merge":          {of(sketch.KindKLL, nil, blob, bigint)},
+		"tdigest_sketch_float64":    {of(sketch.KindTDigest, addNumber, double, bigint)},
+		"tdigest_sketch_merge":      {of(sketch.KindTDigest, nil, blob, bigint)},
 		"tuple_sketch_union":        {of(sketch.KindTuple, nil, blob, bigint)},
 		"tuple_sketch_int64": {of(sketch.KindTuple, func(s sketch.Sketch, args []vector, row int) error {
 			return s.(*sketch.Tuple).Add(sketch.Item{Int: *at[int64](args[0], row)}, *at[int64](args[1], row))

@@ -46,6 +46,8 @@ func TestSketchFunctions(t *testing.T) {
 	const numbers = " FROM range(1, 101) r(i)"
 	expect(t, e, `SELECT tuple_sketch_extract_summary(s).value_avg, tuple_sketch_extract_sum(s), tuple_sketch_extract_count(s), kll_sketch_quantile(k, 0.5), round(hll_sketch_extract(h))
 		FROM (SELECT tuple_sketch_int64(i % 10, i, 0) s, kll_sketch_float64(i / 2, -1) k, hll_sketch_int64(i, 12 ORDER BY i) h`+numbers+")", "505,5050,10,25,100")
+	expect(t, e, `SELECT tdigest_sketch_quantile(tdigest_sketch_merge(s, 0), 0.5), tdigest_sketch_quantile(tdigest_sketch_merge(s, 0), 0.99)
+		FROM (SELECT tdigest_sketch_float64(i, 0) s`+numbers+" GROUP BY i % 7)", "50,99")
 	expect(t, e, "SELECT theta_sketch_extract(theta_sketch_int64(i, 12) OVER (ROWS 2 PRECEDING)), theta_sketch_extract(theta_sketch_int64(i, 12) OVER ())"+numbers+" ORDER BY i DESC LIMIT 1", "3,100")
 	expect(t, e, "SELECT theta_sketch_int64(nullif(i, i), 12) IS NULL, theta_sketch_extract(theta_sketch_int64(DISTINCT i % 7, 12))"+numbers, "true,7")
 	for sql, want := range map[string]string{
