@@ -3,6 +3,7 @@ package thin
 import (
 	"context"
 	"math/rand/v2"
+	"unsafe"
 
 	"example.com/strata/internal/base/parallel"
 )
@@ -88,7 +89,7 @@ func (h *halving) balance(sweeps int) {
 		if h.random.IntN(2) == 1 {
 			h.up[i], h.down[i] = h.down[i], h.up[i]
 		}
-		if pull, _ := h.weigh(h.up[i].member, h.down[i].member); pull > 0 {
+		if h.pull(h.up[i].member, h.down[i].member) > 0 {
 			h.up[i], h.down[i] = h.down[i], h.up[i]
 		}
 		h.move(h.up[i].member, h.down[i].member, 1)
@@ -100,8 +101,9 @@ func (h *halving) balance(sweeps int) {
 			if sweep > 1 {
 				j = min(max(i+h.random.IntN(2*window+1)-window, 0), len(order)-1)
 			}
-			if pull, size := h.weigh(h.up[i].member, h.down[j].member); pull > float32(size*strictness) {
-				h.move(h.up[i].member, h.down[j].member, -2)
+			a, b := h.up[i].member, h.down[j].member
+			if pull := h.pull(a, b); pull > 0 && pull > float32(h.size(a, b)*strictness) {
+				h.move(a, b, -2)
 				h.up[i], h.down[j] = h.down[j], h.up[i]
 			}
 		}
@@ -116,32 +118,52 @@ func (h *halving) totalsOf(member int32) []float32 {
 	return h.totals[int(member)*h.width:][:h.width]
 }
 
-// weigh takes the amounts of a less those of b, and returns their product with the gaps and with themselves.
-func (h *halving) weigh(a, b int32) (pull, size float32) {
-	weights := h.weights
-	nodesA, nodesB := h.nodesOf(a)[:len(weights)], h.nodesOf(b)[:len(weights)]
+// pull takes the amounts of a less those of b, and returns their product with the gaps.
+func (h *halving) pull(a, b int32) (pull float32) {
 	for plane, gaps := range h.nodeGaps {
-		var atA, atB couple
-		var apart float32
-		var all float32
-		for k, weight := range weights {
-			gapA, gapB := gaps[nodesA[k]], gaps[nodesB[k]]
-			atA.x, atA.y = atA.x+gapA.x, atA.y+gapA.y
-			atB.x, atB.y = atB.x+gapB.x, atB.y+gapB.y
-			all += weight
-			apart += float32(weight * differ[min(nodesA[k]^nodesB[k], 1)])
-		}
-		u, v := h.amounts[plane][a], h.amounts[plane][b]
-		pull += dot(atA, u) - dot(atB, v)
-		size += float32(all*(dot(u, u)+dot(v, v))) - float32(2*(all-apart)*dot(u, v))
+		atA, atB := sumsAt(gaps, h.nodesOf(a), h.nodesOf(b))
+		pull += dot(atA, h.amounts[plane][a]) - dot(atB, h.amounts[plane][b])
 	}
 	totalsA, totalsB := h.totalsOf(a), h.totalsOf(b)
 	for k, gap := range h.totalGaps {
+		pull += float32(gap * (totalsA[k] - totalsB[k]))
+	}
+	return pull
+}
+
+// sumsAt adds up the gaps of two lists of nodes. Most of thinning's time goes here.
+//
+//go:noinline
+func sumsAt(gaps []couple, nodesA, nodesB []uint16) (atA, atB couple) {
+	// There is a gap for every node, so the loop needs no check.
+	first := unsafe.Pointer(unsafe.SliceData(gaps))
+	for k, b := range nodesB[:len(nodesA)] {
+		gapA, gapB := (*couple)(unsafe.Add(first, 8*uintptr(nodesA[k]))), (*couple)(unsafe.Add(first, 8*uintptr(b)))
+		atA.x, atA.y = atA.x+gapA.x, atA.y+gapA.y
+		atB.x, atB.y = atB.x+gapB.x, atB.y+gapB.y
+	}
+	return atA, atB
+}
+
+// size returns the product of those amounts with themselves.
+func (h *halving) size(a, b int32) (size float32) {
+	weights := h.weights
+	nodesA, nodesB := h.nodesOf(a)[:len(weights)], h.nodesOf(b)[:len(weights)]
+	var all, apart float32
+	for k, weight := range weights {
+		all += weight
+		apart += float32(weight * differ[min(nodesA[k]^nodesB[k], 1)])
+	}
+	for _, amounts := range h.amounts {
+		u, v := amounts[a], amounts[b]
+		size += float32(all*(dot(u, u)+dot(v, v))) - float32(2*(all-apart)*dot(u, v))
+	}
+	totalsA, totalsB := h.totalsOf(a), h.totalsOf(b)
+	for k := range totalsA {
 		step := totalsA[k] - totalsB[k]
-		pull += float32(gap * step)
 		size += float32(step * step)
 	}
-	return pull, size
+	return size
 }
 
 // differ spares a branch that the processor cannot predict.

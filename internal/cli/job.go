@@ -39,6 +39,8 @@ type Job struct {
 	// Input names the rows that the job's statistics are of, for its report.
 	Input string
 
+	// given names the flags that are set.
+	given    []string
 	executor cluster.Executor
 	rejects  *output.File
 	cleanUps []func()
@@ -49,7 +51,7 @@ type Job struct {
 // succeeds, or if it has called Outputs.Commit itself.
 func Action(run func(*Job) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
-		job := &Job{Context: c, Notes: term.NewNotes(c.App.ErrWriter)}
+		job := &Job{Context: c, Notes: term.NewNotes(c.App.ErrWriter), given: c.FlagNames()}
 		defer func() {
 			job.Notes.EndProgress()
 			job.Outputs.Discard()
@@ -57,7 +59,7 @@ func Action(run func(*Job) error) cli.ActionFunc {
 				cleanUp()
 			}
 		}()
-		if c.IsSet("p") {
+		if job.IsSet("p") {
 			if c.Int("p") < 1 {
 				return Usagef("-p must be at least 1")
 			}
@@ -69,6 +71,9 @@ func Action(run func(*Job) error) cli.ActionFunc {
 		return job.Outputs.Commit(c.Context)
 	}
 }
+
+// IsSet stands in for the library's, which runs a regular expression on every flag each time.
+func (j *Job) IsSet(name string) bool { return slices.Contains(j.given, name) }
 
 // Ctx returns the context that an interrupt cancels.
 func (j *Job) Ctx() context.Context { return j.Context.Context }

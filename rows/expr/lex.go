@@ -3,6 +3,7 @@ package expr
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 type tokenKind int
@@ -28,13 +29,19 @@ const (
 	quotedSyntax = `"(?:[^"]|"")+"`
 )
 
+type tokenSyntax struct {
+	kind   tokenKind
+	syntax *regexp.Regexp
+}
+
 var (
-	blank         = regexp.MustCompile(`^(?:[\s\pZ]|--[^\n]*)*`)
-	quotedName    = regexp.MustCompile(quotedSyntax)
-	tokenSyntaxes = []struct {
-		kind   tokenKind
-		syntax *regexp.Regexp
-	}{
+	blank      = regexp.MustCompile(`^(?:[\s\pZ]|--[^\n]*)*`)
+	quotedName = regexp.MustCompile(quotedSyntax)
+)
+
+// tokenSyntaxes are compiled only for a job with expressions, since classes of letters take long.
+var tokenSyntaxes = sync.OnceValue(func() []tokenSyntax {
+	return []tokenSyntax{
 		{nameToken, regexp.MustCompile(`^(?:` + wordSyntax + `|` + quotedSyntax + `)(?:\.(?:` + wordSyntax + `|` + quotedSyntax + `))+|^` + quotedSyntax)},
 		{wordToken, regexp.MustCompile(`^` + wordSyntax)},
 		// Letters that follow belong to the number, so that 10k is refused whole.
@@ -42,7 +49,7 @@ var (
 		{textToken, regexp.MustCompile(`^'(?:[^']|'')*'`)},
 		{symbolToken, regexp.MustCompile(`^(?:<=|>=|<>|!=|==|\|\||//|::|[-+*/%=<>(),])`)},
 	}
-)
+})
 
 // tokenAt returns the first token from an offset on.
 func (s *source) tokenAt(offset int) token {
@@ -50,7 +57,7 @@ func (s *source) tokenAt(offset int) token {
 	if offset == len(s.text) {
 		return token{place: place{s, offset, offset}}
 	}
-	for _, t := range tokenSyntaxes {
+	for _, t := range tokenSyntaxes() {
 		if text := t.syntax.FindString(s.text[offset:]); text != "" {
 			return token{place{s, offset, offset + len(text)}, t.kind, withoutQuotes(t.kind, text)}
 		}

@@ -21,7 +21,7 @@ type Memory struct {
 // An Appender writes one row.
 type Appender = func(dst []byte, row int) []byte
 
-const memorySplitRows = 1 << 15
+const memorySplitRows = 1 << 12
 
 // NewMemory returns a source of count rows, each of which appendRow writes as a CSV row or a
 // JSON object, as the schema says. It is called concurrently.

@@ -12,7 +12,7 @@ const (
 	guideBits = 11
 	// Guides pay where a search takes so many steps, and while they fit the processor's cache.
 	leastGuidedSteps = 5
-	maxGuidedStrata  = 256
+	maxGuidedStrata  = 1024
 	// contested marks an entry that several bands share.
 	contested = math.MaxUint16
 )

@@ -13,7 +13,7 @@ import (
 type pace struct {
 	// The log is settled once it has so many new rows, beyond a share of the sample's size.
 	leastUnsettled int
-	// It is swept once a third of it has been displaced, if that frees so many bytes.
+	// It is swept only if that frees so many bytes.
 	leastSwept int
 }
 
@@ -35,7 +35,7 @@ func (p *Picker) commit() {
 	defer p.settling.Unlock()
 	if p.log.unsettled >= due {
 		p.settle()
-		p.sweep()
+		p.sweep(3)
 	}
 }
 
@@ -82,14 +82,14 @@ func (s *share) lowerLimits() {
 	}
 }
 
-// sweep drops the displaced rows from a settled log, if they are many.
-func (r *Reservoir) sweep() {
+// sweep drops the displaced rows from a settled log, if more than one in so many is.
+func (r *Reservoir) sweep(oneIn int) {
 	entries, bytes := r.log.size()
 	displaced := entries
 	for i := range r.cells {
 		displaced -= int(r.cells[i].filled)
 	}
-	if 3*displaced <= entries || bytes/entries*displaced < r.leastSwept {
+	if oneIn*displaced <= entries || bytes/entries*displaced < r.leastSwept {
 		return
 	}
 	lots := r.log.lots
