@@ -28,7 +28,8 @@ func outlineOf(knots []knot) outline {
 		}
 		return cmp.Or(cmp.Compare(a.rows, b.rows), cmp.Compare(a.hits, b.hits))
 	})
-	var merged outline
+	// A merged knot never lies beyond the first of its own, so the memory can be shared.
+	merged := outline(knots[:0])
 	for from := 0; from < len(knots); {
 		count := max(1, min(from/2, (len(knots)-from)/3))
 		var sum knot
@@ -40,7 +41,7 @@ func outlineOf(knots []knot) outline {
 		merged = append(merged, sum)
 		from += count
 	}
-	return merged
+	return slices.Clone(merged)
 }
 
 // A tail is one end of a stratum's values.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"example.com/strata/internal/base/parallel"
 )
 
 // A Row is one row of a sample.
@@ -83,16 +85,30 @@ func scramble(x uint64) uint64 {
 	return (x ^ x>>29) * 0xbf58476d1ce4e5b9
 }
 
-func (s *Sample) sortRows() {
-	seats := make([]seat, len(s.rows))
-	for i := range seats {
-		seats[i] = s.seatOf(i)
+func compareSeats(a, b seat) int {
+	if a.band != b.band {
+		return cmp.Compare(a.band, b.band)
 	}
-	slices.SortFunc(seats, func(a, b seat) int {
-		if a.stratum != b.stratum {
-			return int(a.stratum - b.stratum)
-		}
-		return cmp.Or(cmp.Compare(a.band, b.band), cmp.Compare(a.tie, b.tie), int(a.row-b.row))
+	return cmp.Or(cmp.Compare(a.tie, b.tie), int(a.row-b.row))
+}
+
+func (s *Sample) sortRows() {
+	// The rows go to their strata first, which can then be sorted side by side.
+	ends := make([]int, len(s.populations)+1)
+	for _, row := range s.rows {
+		ends[row.Stratum+1]++
+	}
+	for stratum := range s.populations {
+		ends[stratum+1] += ends[stratum]
+	}
+	seats, next := make([]seat, len(s.rows)), slices.Clone(ends)
+	for i, row := range s.rows {
+		seats[next[row.Stratum]] = s.seatOf(i)
+		next[row.Stratum]++
+	}
+	_ = parallel.ForEach(len(s.populations), func(stratum int) error {
+		slices.SortFunc(seats[ends[stratum]:ends[stratum+1]], compareSeats)
+		return nil
 	})
 	s.order = make([]int32, len(seats))
 	s.place = make([]int32, len(seats))

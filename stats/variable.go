@@ -3,6 +3,8 @@ package stats
 import (
 	"math"
 	"slices"
+
+	"example.com/strata/internal/base/parallel"
 )
 
 // A Variable is a column or an expression, as all rows of a sample show it. The rows that match a
@@ -33,7 +35,8 @@ type undrawnPart struct {
 func emptyPart() undrawnPart { return undrawnPart{least: math.Inf(1), greatest: math.Inf(-1)} }
 
 // Variable prepares estimates of a column that has one value for each row of the sample. If pass 1
-// measured the column, summary gives what it found in a stratum; otherwise it is nil.
+// measured the column, summary gives what it found in a stratum, and may be called concurrently;
+// otherwise it is nil.
 func (s *Sample) Variable(values []float64, summary func(stratum int) Summary) *Variable {
 	v := &Variable{Sample: s, isMeasured: summary != nil, strata: make([]undrawnPart, len(s.strata))}
 	// An infinite value makes its own group's estimate infinite, and says nothing of the others.
@@ -56,7 +59,7 @@ func (s *Sample) Variable(values []float64, summary func(stratum int) Summary) *
 	for i := range values {
 		values[i] /= v.unit
 	}
-	for stratum := range s.strata {
+	_ = parallel.ForEach(len(s.strata), func(stratum int) error {
 		switch {
 		case s.undrawn(stratum) == 0:
 			v.strata[stratum] = emptyPart()
@@ -65,7 +68,8 @@ func (s *Sample) Variable(values []float64, summary func(stratum int) Summary) *
 		default:
 			v.strata[stratum] = v.sampledPart(stratum, values)
 		}
-	}
+		return nil
+	})
 	if !v.isMeasured {
 		v.skewness = s.skewnessOf(values)
 	}
@@ -93,7 +97,9 @@ func (s Summary) in(unit float64) Summary {
 }
 
 // knotsOf returns a knot for each drawn row that stands for undrawn ones with a value.
-func (v *Variable) knotsOf(stratum int, values []float64) (knots []knot) {
+func (v *Variable) knotsOf(stratum int, values []float64) []knot {
+	const missed = 4 // Room for those of missedKnots.
+	knots := make([]knot, 0, len(v.rowsOf(stratum))+missed)
 	for _, row := range v.rowsOf(stratum) {
 		if weight := v.rows[row].Weight; weight > 1 && !math.IsNaN(values[row]) {
 			knots = append(knots, knot{value: values[row], rows: weight - 1, hits: 1})

@@ -113,14 +113,14 @@ func recovering(work func() error) (err error) {
 	return work()
 }
 
-func (a *aggregate) stateAt(handle *C.uintptr_t) (*state, error) {
+func (a *aggregate) stateAt(handle *C.uintptr_t, own *stock) (*state, error) {
 	if *handle != 0 {
 		return states.at(uintptr(*handle)), nil
 	}
-	number := states.add(a.start())
+	number := states.add(own, a.start())
 	*handle = C.uintptr_t(number)
-	// Only a Bloom filter may be huge from its first row on.
-	if s, isSketch := states.at(number).accumulator.(*sketcher); number%64 == 0 || isSketch && s.kind == sketch.KindBloom {
+	// Only a sketch may be large from its first row on, and only a Bloom filter huge.
+	if s, isSketch := states.at(number).accumulator.(*sketcher); isSketch && (number%64 == 0 || s.kind == sketch.KindBloom) {
 		return states.at(number), a.checkMemory()
 	}
 	return states.at(number), nil
@@ -155,6 +155,8 @@ func strataUpdate(info, input unsafe.Pointer, handles **C.uintptr_t) {
 			args[i] = viewOf(mapping.DataChunkGetVector(chunk, mapping.IdxT(i)))
 		}
 		nullable := slices.DeleteFunc(slices.Clone(args), func(v vector) bool { return v.valid == nil })
+		var own stock
+		defer states.release(&own)
 		var last *C.uintptr_t
 		var s *state
 		for row, handle := range unsafe.Slice(handles, mapping.DataChunkGetSize(chunk)) {
@@ -163,7 +165,7 @@ func strataUpdate(info, input unsafe.Pointer, handles **C.uintptr_t) {
 			}
 			var err error
 			if handle != last {
-				s, err = a.stateAt(handle)
+				s, err = a.stateAt(handle, &own)
 				last = handle
 			}
 			if err == nil {
@@ -180,11 +182,13 @@ func strataUpdate(info, input unsafe.Pointer, handles **C.uintptr_t) {
 //export strataCombine
 func strataCombine(info unsafe.Pointer, from, into **C.uintptr_t, count C.uint64_t) {
 	guarded(info, func(a *aggregate) error {
+		var own stock
+		defer states.release(&own)
 		for i, handle := range unsafe.Slice(from, count) {
 			if *handle == 0 {
 				continue
 			}
-			target, err := a.stateAt(unsafe.Slice(into, count)[i])
+			target, err := a.stateAt(unsafe.Slice(into, count)[i], &own)
 			if err == nil {
 				err = states.at(uintptr(*handle)).mergeInto(target)
 			}
@@ -230,9 +234,11 @@ func strataFinalize(info unsafe.Pointer, handles **C.uintptr_t, result unsafe.Po
 
 //export strataDestroy
 func strataDestroy(handles **C.uintptr_t, count C.uint64_t) {
+	var own stock
+	defer states.release(&own)
 	for _, handle := range unsafe.Slice(handles, count) {
 		if *handle != 0 {
-			states.remove(uintptr(*handle))
+			states.remove(&own, uintptr(*handle))
 			*handle = 0
 		}
 	}

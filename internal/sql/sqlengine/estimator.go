@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/duckdb/duckdb-go/v2"
 
@@ -35,34 +36,25 @@ type question func([]stats.Observation) (float64, error)
 
 // A registry numbers what running statements refer to.
 type registry struct {
-	mutex    sync.RWMutex
-	byNumber map[int64]any
-	last     int64
+	byNumber sync.Map
+	last     atomic.Int64
 }
 
 func (r *registry) add(entry any) int64 {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if r.byNumber == nil {
-		r.byNumber = map[int64]any{}
-	}
-	r.last++
-	r.byNumber[r.last] = entry
-	return r.last
+	number := r.last.Add(1)
+	r.byNumber.Store(number, entry)
+	return number
 }
 
 // get returns nil for an unknown number. The caller's panic then fails its query.
 func (r *registry) get(number int64) any {
-	r.mutex.RLock()
-	defer r.mutex.RUnlock()
-	return r.byNumber[number]
+	entry, _ := r.byNumber.Load(number)
+	return entry
 }
 
 func (r *registry) remove(numbers []int64) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
 	for _, number := range numbers {
-		delete(r.byNumber, number)
+		r.byNumber.Delete(number)
 	}
 }
 

@@ -13,9 +13,10 @@ import (
 // A ledger has the figures of one statement. SQL passes their numbers along with the values, and
 // so bounds follow an estimate through any subquery, join or window.
 type ledger struct {
-	mutex   sync.RWMutex
-	entries []*entry
-	notes   []string
+	entries pageList[entry]
+	// mutex guards the notes.
+	mutex sync.Mutex
+	notes []string
 	// work counts the rows that totals have gone through.
 	work atomic.Int64
 }
@@ -33,18 +34,12 @@ const (
 )
 
 func (l *ledger) add(f stats.Figure, source *bounds) int64 {
-	added := &entry{f, source}
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.entries = append(l.entries, added)
-	return int64(len(l.entries))
+	number := l.entries.next()
+	*l.entries.at(number) = entry{f, source}
+	return number
 }
 
-func (l *ledger) entry(number int64) entry {
-	l.mutex.RLock()
-	defer l.mutex.RUnlock()
-	return *l.entries[number-1]
-}
+func (l *ledger) entry(number int64) entry { return *l.entries.at(number) }
 
 // figure returns an entry at the value that SQL has for it.
 func (l *ledger) figure(number int64, value float64) entry {

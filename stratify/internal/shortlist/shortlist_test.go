@@ -77,6 +77,7 @@ func TestAListGivesThePlainDrawOrNone(t *testing.T) {
 			if w.longest > capacity {
 				t.Errorf("seed %d: the list has grown to %d rows", seed, w.longest)
 			}
+			w.list.extend(strata) // A worker may have had no rows.
 			total.list.Absorb(w.list, identity, strata)
 			total.seen = append(total.seen, w.seen...)
 			for id := range strata {
