@@ -42,7 +42,7 @@ func (c *Census) balanceColumns(ctx context.Context, columns []int) (*thinning.C
 	if err := c.checkRoom(2 * len(columns)); err != nil {
 		return nil, err
 	}
-	query := rows.Query{Workers: c.workers}
+	query := rows.Query{Workers: c.workers, KeysOnDemand: true}
 	reader := thinning.NewReader(&query, columns, c.Schema.Types, 0, len(c.positions), func(position int64) int { return int(c.rowAt[position]) })
 	if err := c.Replay(ctx, c.source, query, func(func(*rows.Batch) ([]int32, error)) rows.State { return reader }); err != nil {
 		return nil, err

@@ -8,6 +8,11 @@ import (
 	"strings"
 	"sync"
 
+	"example.com/strata/internal/base/keys"
+	"example.com/strata/internal/base/large"
+	"example.com/strata/internal/base/parallel"
+	"example.com/strata/internal/base/table"
+
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"example.com/strata/rows"
@@ -22,11 +27,15 @@ type column struct {
 	// ranks number the distinct values in their order, of which there are count.
 	ranks []int32
 	count int
+	// counts has the number of rows of each.
+	counts []int
 	// values is nil unless the column has numbers.
 	values []float64
 
-	mutex sync.Mutex
-	codes map[string]int32
+	mutex  sync.Mutex
+	codes  keys.Table
+	finder keys.Finder
+	spans  [table.BatchRows]table.Span
 }
 
 // otherColumns picks columns at even steps, if there are too many.
@@ -49,10 +58,10 @@ func (c *Census) queryColumns(ctx context.Context) ([]*column, error) {
 	if err := c.checkRoom(2 * min(len(c.OtherColumns()), maxOtherColumns)); err != nil {
 		return nil, err
 	}
-	query := rows.Query{Text: c.otherColumns(), Types: slices.Clone(c.Schema.Types), Workers: c.workers}
+	query := rows.Query{Text: c.otherColumns(), Types: slices.Clone(c.Schema.Types), Workers: c.workers, Borrows: true, KeysOnDemand: true}
 	var columns []*column
 	for _, i := range query.Text {
-		col := &column{name: c.Schema.Names()[i], ranks: make([]int32, c.Report.Rows), codes: map[string]int32{}}
+		col := &column{name: c.Schema.Names()[i], ranks: make([]int32, c.Report.Rows)}
 		if kind := query.Types[i]; kind.IsNumber() {
 			col.values = make([]float64, c.Report.Rows)
 			query.Typed = append(query.Typed, i)
@@ -66,9 +75,7 @@ func (c *Census) queryColumns(ctx context.Context) ([]*column, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, col := range columns {
-		col.rankCodes()
-	}
+	parallel.Each(columns, (*column).rankCodes)
 	return columns, nil
 }
 
@@ -78,12 +85,16 @@ type columnReader struct {
 }
 
 func (r *columnReader) Add(batch *rows.Batch) error {
-	positions, typed := batch.Positions(), batch.Typed()
+	at, typed := make([]int32, batch.NumRows()), batch.Typed()
+	for row, position := range batch.Positions() {
+		at[row] = r.rowAt[position]
+	}
 	for i, col := range r.columns {
 		offsets, data := batch.Text(i)
+		large.Prefetch(col.ranks, at)
 		col.mutex.Lock()
-		for row, position := range positions {
-			col.ranks[r.rowAt[position]] = col.codeOf(data[offsets[row]:offsets[row+1]])
+		for row, code := range col.finder.Find(&col.codes, table.SpansOf(col.spans[:], offsets), data, col.codes.Add) {
+			col.ranks[at[row]] = code
 		}
 		col.mutex.Unlock()
 		if col.values == nil {
@@ -91,24 +102,16 @@ func (r *columnReader) Add(batch *rows.Batch) error {
 		}
 		numbers := typed[0].(*array.Float64)
 		typed = typed[1:]
-		for row, position := range positions {
+		large.Prefetch(col.values, at)
+		for row := range at {
 			x := math.NaN()
 			if numbers.IsValid(row) && !math.IsInf(numbers.Value(row), 0) {
 				x = numbers.Value(row)
 			}
-			col.values[r.rowAt[position]] = x
+			col.values[at[row]] = x
 		}
 	}
 	return nil
-}
-
-func (c *column) codeOf(text []byte) int32 {
-	code, isKnown := c.codes[string(text)]
-	if !isKnown {
-		code = int32(len(c.codes))
-		c.codes[string(text)] = code
-	}
-	return code
 }
 
 // rankCodes replaces the codes, which depend on the workers' timing, with ranks.
@@ -118,9 +121,9 @@ func (c *column) rankCodes() {
 		number float64
 		code   int32
 	}
-	all := make([]distinct, len(c.codes))
-	for text, code := range c.codes {
-		all[code] = distinct{text: text, code: code}
+	all := make([]distinct, c.codes.Len())
+	for code, text := range c.codes.AppendStrings(nil) {
+		all[code] = distinct{text: text, code: int32(code)}
 	}
 	for row, x := range c.values {
 		all[c.ranks[row]].number = x
@@ -132,8 +135,10 @@ func (c *column) rankCodes() {
 	for rank, d := range all {
 		rankOf[d.code] = int32(rank)
 	}
+	c.counts = make([]int, len(all))
 	for row, code := range c.ranks {
 		c.ranks[row] = rankOf[code]
+		c.counts[rankOf[code]]++
 	}
-	c.count, c.codes = len(all), nil
+	c.count, c.codes = len(all), keys.Table{}
 }

@@ -12,6 +12,11 @@ import (
 // each aggregate against the exact answers. If uniform is set, it ignores the strata and draws as
 // many rows from all.
 func (c *Census) Evaluate(ctx context.Context, plan *stratify.Plan, uniform bool, trials int, seed uint64) ([]Score, error) {
+	return c.evaluate(ctx, plan, uniform, trials, seed, func(uint64, *trial) {})
+}
+
+// evaluate also shows each sample to another judge.
+func (c *Census) evaluate(ctx context.Context, plan *stratify.Plan, uniform bool, trials int, seed uint64, also func(nth uint64, t *trial)) ([]Score, error) {
 	scorers := make([]scorer, len(c.values))
 	var members [][][]int
 	for _, g := range c.groupings {
@@ -25,6 +30,7 @@ func (c *Census) Evaluate(ctx context.Context, plan *stratify.Plan, uniform bool
 		if err != nil {
 			return nil, err
 		}
+		also(i, t)
 		for j := range scorers {
 			t.score(&scorers[j], j, members)
 		}

@@ -203,10 +203,7 @@ func (g *generator) groupByOther(q *query) bool {
 // filterOn takes values until they hold 10% to 70% of the rows: a set if they are a few texts, or else a range.
 func (g *generator) filterOn(col *column) rangeOrSet {
 	const maxListed = 128
-	counts := make([]int, col.count)
-	for _, rank := range col.ranks {
-		counts[rank]++
-	}
+	counts := col.counts
 	order := g.random.Perm(col.count)
 	if col.values != nil || col.count > maxListed {
 		slices.Sort(order)

@@ -1,9 +1,13 @@
 package evaluate
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
 
 	"example.com/strata/internal/base/parallel"
 	"example.com/strata/stats"
@@ -15,6 +19,8 @@ const (
 	workloadQueries = 30
 	// A group counts only where an even sample of its strata would have so many matching rows.
 	leastExpected = 10
+	// otherKinds counts the fields of [Errors] after OneFilter.
+	otherKinds = 3
 )
 
 // A Workload is generated queries by the sample's groups, with filters on its other columns. Each
@@ -23,6 +29,8 @@ type Workload struct {
 	census *Census
 	// queries has those of each aggregate with one filter, then those of the three other kinds.
 	queries [][]*query
+	// answerOthers answers those of the other kinds, which few callers need.
+	answerOthers sync.Once
 }
 
 // Errors are the mean errors of a workload's groups, relative to their mean |x| or their count.
@@ -46,8 +54,9 @@ func NewWorkload(ctx context.Context, c *Census, seed uint64) (*Workload, error)
 	for _, aggregate := range g.aggregates {
 		w.queries = append(w.queries, g.workload(stats.Mean, []*subject{aggregate}, 1))
 	}
+	withOneFilter := slices.Concat(w.queries...)
 	w.queries = append(w.queries, g.workload(stats.Mean, g.aggregates[:1], 2), g.workload(stats.Count, g.counted[:1], 1), g.workload(stats.Mean, g.others, 0))
-	return w, c.answerAll(ctx, slices.Concat(w.queries...))
+	return w, c.answerAll(ctx, withOneFilter)
 }
 
 func (g *generator) workload(statistic stats.Statistic, subjects []*subject, filters int) (queries []*query) {
@@ -68,6 +77,34 @@ func (g *generator) workload(statistic stats.Statistic, subjects []*subject, fil
 	return queries
 }
 
+// filteredTrials is the most samples on which [Workload.Evaluate] tries the filters. Those are many, so few do.
+const filteredTrials = 10
+
+// Evaluate is [Census.Evaluate], and also gives [Errors.OneFilter] of the first samples.
+func (w *Workload) Evaluate(ctx context.Context, plan, reference *stratify.Plan, uniform bool, trials int, seed uint64) (scores []Score, oneFilter []float64, err error) {
+	aggregates := len(w.queries) - otherKinds
+	sums, counts := make([]float64, aggregates), make([]float64, aggregates)
+	scores, err = w.census.evaluate(ctx, plan, uniform, trials, seed, func(nth uint64, t *trial) {
+		if nth < filteredTrials {
+			w.addErrors(sums, counts, t, reference)
+		}
+	})
+	floats.Div(sums, counts)
+	return scores, sums, err
+}
+
+// addErrors answers the queries of as many kinds as there are sums.
+func (w *Workload) addErrors(sums, counts []float64, t *trial, reference *stratify.Plan) {
+	_ = parallel.ForEach(len(sums), func(kind int) error {
+		for _, q := range w.queries[kind] {
+			sum, count := t.errorsOf(q, reference)
+			sums[kind] += sum
+			counts[kind] += count
+		}
+		return nil
+	})
+}
+
 // Errors draws as many samples as trials, as [Census.Evaluate] does, and answers the queries from each.
 // Which groups count follows from the sizes of a reference plan, so that plans can be compared.
 func (w *Workload) Errors(ctx context.Context, plan, reference *stratify.Plan, uniform bool, trials int, seed uint64) (*Errors, error) {
@@ -75,29 +112,22 @@ func (w *Workload) Errors(ctx context.Context, plan, reference *stratify.Plan, u
 }
 
 func (w *Workload) errorsOver(ctx context.Context, reference *stratify.Plan, trials int, draw func(i uint64) (*trial, error)) (*Errors, error) {
+	aggregates := len(w.queries) - otherKinds
+	w.answerOthers.Do(func() {
+		// They are kept for later calls, so none may be left half done.
+		_ = w.census.answerAll(context.WithoutCancel(ctx), slices.Concat(w.queries[aggregates:]...))
+	})
 	sums, counts := make([]float64, len(w.queries)), make([]float64, len(w.queries))
 	for i := range uint64(trials) {
 		t, err := draw(i)
-		if err != nil {
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 			return nil, err
 		}
-		err = parallel.ForEach(len(w.queries), func(kind int) error {
-			for _, q := range w.queries[kind] {
-				sum, count := t.errorsOf(q, reference)
-				sums[kind] += sum
-				counts[kind] += count
-			}
-			return context.Cause(ctx)
-		})
-		if err != nil {
-			return nil, err
-		}
+		w.addErrors(sums, counts, t, reference)
 	}
-	for kind := range sums {
-		sums[kind] /= counts[kind]
-	}
-	rest := sums[len(sums)-3:]
-	return &Errors{OneFilter: sums[:len(sums)-3], TwoFilters: rest[0], Count: rest[1], Others: rest[2]}, nil
+	floats.Div(sums, counts)
+	rest := sums[aggregates:]
+	return &Errors{OneFilter: sums[:aggregates], TwoFilters: rest[0], Count: rest[1], Others: rest[2]}, nil
 }
 
 // errorsOf adds up the relative errors of the groups that count. A missed average has none.

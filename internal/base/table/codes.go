@@ -14,7 +14,7 @@ func FindKeys(batch *Batch, known *keys.Table, missing func(key []byte) int32) [
 	b := batch.batcher
 	if b.key == nil || b.hasKeyColumn() {
 		offsets, data := batch.Keys()
-		return b.finder.Find(known, spansOf(b.spans, offsets), data, missing)
+		return b.finder.Find(known, SpansOf(b.spans, offsets), data, missing)
 	}
 	codes := b.coder.encode(b.key, &batch.rows)
 	if codes == nil {
@@ -40,10 +40,11 @@ func (b *batcher) locateKeys(rows *selection) ([]Span, []byte) {
 		return spans, data
 	}
 	offsets, data := b.readKeys(rows)
-	return spansOf(b.spans, offsets), data
+	return SpansOf(b.spans, offsets), data
 }
 
-func spansOf(spans []Span, offsets []int32) []Span {
+// SpansOf returns, in the memory of spans, those of the values of [Batch.Text].
+func SpansOf(spans []Span, offsets []int32) []Span {
 	spans = spans[:len(offsets)-1]
 	for i, end := range offsets[1:] {
 		spans[i] = Span{Begin: uint32(offsets[i]), End: uint32(end)}

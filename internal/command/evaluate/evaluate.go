@@ -125,9 +125,6 @@ func contestants(budget stratify.Budget) (entries []tables.Entry) {
 	return append(entries, tables.Entry{Method: tables.Uniform, Draw: stats.Plain})
 }
 
-// filteredTrials is the most samples that generated filters are tried on. There are many filters, so few do.
-const filteredTrials = 10
-
 // A contest is what all entries of an evaluation share.
 type contest struct {
 	census *evaluate.Census
@@ -166,17 +163,12 @@ func (c *contest) score(ctx context.Context, entry *tables.Entry) error {
 	if err != nil {
 		return err
 	}
-	if entry.Scores, err = c.census.Evaluate(ctx, plan, uniform, c.trials, c.seed); err != nil {
+	if c.workload != nil {
+		entry.Scores, entry.Filtered, err = c.workload.Evaluate(ctx, plan, c.reference, uniform, c.trials, c.seed)
 		return err
 	}
+	entry.Scores, err = c.census.Evaluate(ctx, plan, uniform, c.trials, c.seed)
 	entry.Filtered = slices.Repeat([]float64{math.NaN()}, len(entry.Scores))
-	if c.workload == nil {
-		return nil
-	}
-	filtered, err := c.workload.Errors(ctx, plan, c.reference, uniform, min(c.trials, filteredTrials), c.seed)
-	if err == nil {
-		entry.Filtered = filtered.OneFilter
-	}
 	return err
 }
 

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"example.com/strata/internal/base/large"
+
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/zeebo/xxh3"
@@ -58,9 +60,9 @@ func NewReader(query *table.Query, columns []int, types []table.ColumnType, aggr
 
 // Add implements [table.State].
 func (r *Reader) Add(batch *table.Batch) error {
-	at := make([]int, batch.NumRows())
+	at := make([]int32, batch.NumRows())
 	for i, position := range batch.Positions() {
-		at[i] = r.rowAt(position)
+		at[i] = int32(r.rowAt(position))
 	}
 	for j, values := range r.Aggregates {
 		for i, x := range batch.Numbers(j) {
@@ -69,12 +71,16 @@ func (r *Reader) Add(batch *table.Batch) error {
 	}
 	for k, other := range r.texts {
 		offsets, data := batch.Text(k)
+		keys := r.Others[other].Keys
+		large.Prefetch(keys, at)
 		for i, row := range at {
-			r.Others[other].Keys[row] = textKey(data[offsets[i]:offsets[i+1]])
+			keys[row] = textKey(data[offsets[i]:offsets[i+1]])
 		}
 	}
 	for k, values := range batch.Typed() {
 		column := &r.Others[r.typed[k]]
+		large.Prefetch(column.Keys, at)
+		large.Prefetch(column.Numbers, at)
 		for i, row := range at {
 			x := numberAt(values, i)
 			column.Keys[row] = stats.BandOf(x, 0)
@@ -107,12 +113,12 @@ func textKey(text []byte) uint64 {
 	if len(text) == 0 {
 		return thin.Missing
 	}
-	var key [8]byte
-	copy(key[:ordered], text)
+	// A batch's text has room for a whole word after each value.
+	key := binary.BigEndian.Uint64(text[:8]) &^ (math.MaxUint64 >> (8 * min(len(text), ordered)))
 	if len(text) > ordered {
-		binary.BigEndian.PutUint16(key[ordered:], uint16(xxh3.Hash(text[ordered:])))
+		key |= uint64(uint16(xxh3.Hash(text[ordered:])))
 	}
-	return binary.BigEndian.Uint64(key[:])
+	return key
 }
 
 // Take returns the columns of some rows.
