@@ -9,6 +9,7 @@ package shortlist
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"example.com/strata/internal/base/table"
@@ -18,7 +19,7 @@ import (
 	"example.com/strata/stratify/internal/lottery"
 )
 
-// All workers together list up to so many rows, at 20 bytes each. With ten for each row of the
+// One or two workers together list up to so many rows, at 20 bytes each. With ten for each row of the
 // sample a cell seldom falls short, and with fewer than seven one mostly does.
 const (
 	maxListed         = 1_000_000
@@ -63,7 +64,9 @@ func Suits(draw stats.Draw, size int64) bool {
 // New returns the list of one of so many workers.
 func New(seed uint64, size int64, workers int) *List {
 	listed := int(min(wantedPerRow*cmp.Or(size, maxListed), maxListed))
-	l := &List{seed: seed, capacity: max(listed/workers, minListedByWorker)}
+	// A stratum ends with the lowest limit of any worker, and so many workers each list more than their share.
+	sharers := min(float64(workers), math.Sqrt(2*float64(workers)))
+	l := &List{seed: seed, capacity: max(int(float64(listed)/sharers), minListedByWorker)}
 	_, l.key = lottery.New(seed)
 	room := l.capacity + table.BatchRows
 	l.lists = []rowList{{make([]int32, 0, room), make([]float64, 0, room), make([]uint64, 0, room)}}
@@ -122,20 +125,22 @@ func (l *List) prune(strata Strata, progress float64) bool {
 	if 2*int64(len(l.limits)) > total {
 		return false
 	}
-	old, listed := l.lists[0], make([]int64, len(l.limits))
-	for _, id := range old.ids {
-		listed[id]++
+	// The limits go by how many rows they are expected to list, in fractions of a row. How many they
+	// did list is luck, and the unluckiest worker's limit would hold for all.
+	const fractions = 16
+	expected := make([]int64, len(l.limits))
+	for id, limit := range l.limits {
+		expected[id] = max(int64(fractions*lottery.ShareBelow(limit)*float64(strata.Rows(id))), fractions)
 	}
-	for id := range listed {
-		listed[id] = max(listed[id], 1)
-	}
-	sizes := allocate.Optimal(likelyShares(strata), slices.Repeat([]int64{1}, len(listed)), listed, total)
-	l.largest = slices.Max(sizes)
+	floors := slices.Repeat([]int64{fractions}, len(expected))
+	sizes := allocate.Optimal(likelyShares(strata), floors, expected, min(fractions*total, allocate.Sum(expected)))
+	l.largest = slices.Max(sizes) / fractions
 	for id, kept := range sizes {
-		if kept < listed[id] {
-			l.limits[id] = min(l.limits[id], lottery.LimitFor(lottery.ShareBelow(l.limits[id])*float64(kept)/float64(listed[id])))
+		if kept < expected[id] {
+			l.limits[id] = min(l.limits[id], lottery.LimitFor(float64(kept)/fractions/float64(strata.Rows(id))))
 		}
 	}
+	old := l.lists[0]
 	l.lists[0] = old.slice(0, 0)
 	old.eachBatch(l.admit)
 	return 2*int64(len(l.lists[0].ids)) < total+int64(l.capacity)
