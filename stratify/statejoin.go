@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"example.com/strata/internal/base/encode"
 	"example.com/strata/internal/base/fault"
@@ -40,17 +39,17 @@ func join(parts ...*holding) (*holding, error) {
 	for i, part := range parts {
 		own := part.rows.Renumber(places[i])
 		if order := columns.orders[i]; len(order) != len(sums.Schema.Columns) || !slices.IsSorted(order) {
-			own = own.Rewrite(func(dst, row []byte) []byte { return appendRearranged(dst, row, order, len(sums.Schema.Columns)) })
+			own = own.Rewrite(func(dst, row []byte) []byte { return appendRearranged(dst, row, order, columns.defaults) })
 		}
 		joined.rows = append(joined.rows, own...)
 	}
 	return joined, nil
 }
 
-// appendRearranged moves each field of a row of standard CSV to its place in a row of so many.
-func appendRearranged(dst, row []byte, places []int, width int) []byte {
+// appendRearranged moves each field of a row of standard CSV to its place in a row of defaults.
+func appendRearranged(dst, row []byte, places []int, defaults [][]byte) []byte {
 	var few [32][]byte
-	fields := append(few[:0], make([][]byte, width)...)
+	fields := append(few[:0], defaults...)
 	for _, place := range places {
 		fields[place], row = encode.CutField(row)
 	}
@@ -67,6 +66,8 @@ type jointColumns struct {
 	isProven []bool
 	// orders has, for each holding, the place of each of its columns.
 	orders [][]int
+	// defaults has each column's field for the rows of holdings that lack it.
+	defaults [][]byte
 }
 
 func joinColumns(parts []*holding) (*jointColumns, error) {
@@ -121,7 +122,7 @@ func (j *jointColumns) addConventions(own *Statistics) error {
 func (j *jointColumns) add(part *holding) error {
 	before, own := j.schema, &part.sums.Schema
 	columns, types, known := slices.Clone(before.Columns), slices.Clone(before.Types), before.Names()
-	order := matchNames(own.Names(), known, own.Format != table.JSONLines)
+	order := table.PlaceNames(own.Names(), known, own.Format != table.JSONLines)
 	for column, name := range own.Names() {
 		if order[column] < 0 {
 			order[column] = len(columns)
@@ -147,37 +148,18 @@ func (j *jointColumns) add(part *holding) error {
 		maps.Copy(j.schema.Rules.Types, own.Rules.Types)
 	}
 	j.orders = append(j.orders, order)
+	j.defaults = append(j.defaults, make([][]byte, len(columns)-len(j.defaults))...)
+	if own.Framing != nil {
+		for column, field := range own.Framing.Defaults {
+			if column >= 0 && column < len(order) {
+				j.defaults[order[column]] = []byte(field)
+			}
+		}
+	}
+	if err := cmp.Or(before.CheckWidening(&j.schema), own.CheckWidening(&j.schema)); err != nil {
+		return err
+	}
 	return j.schema.JoinInputs(&before)
-}
-
-// matchNames returns the place of each name among the known ones, or -1. A name without an exact
-// match takes one in another case, if that is allowed and free.
-func matchNames(names, known []string, ignoresCase bool) []int {
-	order, free := make([]int, len(names)), map[string]int{}
-	for at, name := range known {
-		free[name] = at
-	}
-	for i, name := range names {
-		at, isKnown := free[name]
-		if !isKnown {
-			at = -1
-		}
-		order[i] = at
-		delete(free, name)
-	}
-	folded := map[string]int{}
-	for at, name := range known {
-		if _, isFree := free[name]; isFree && ignoresCase {
-			folded[strings.ToLower(name)] = at
-		}
-	}
-	for i, name := range names {
-		if at, isKnown := folded[strings.ToLower(name)]; isKnown && order[i] < 0 {
-			order[i] = at
-			delete(folded, strings.ToLower(name))
-		}
-	}
-	return order
 }
 
 // joinType returns the type of a column that the holdings so far and one more have.

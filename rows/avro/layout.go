@@ -96,7 +96,7 @@ func (e *expander) expandUnion(n *node, hasColumn bool) *wire.Field {
 	for i := range n.children {
 		if branch := &n.children[i]; branch.kind != nullKind {
 			f := e.expand(branch, hasColumn)
-			f.Name = branch.name
+			f.Name, f.IsInUnion = branch.name, true
 			choice.Fields = append(choice.Fields, f)
 		}
 	}

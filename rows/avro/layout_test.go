@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
+	"example.com/strata/internal/base/value"
 	"example.com/strata/internal/base/wire"
 	"example.com/strata/internal/testkit"
 	"example.com/strata/internal/testkit/wiretest"
@@ -153,4 +155,36 @@ func FuzzRecords(f *testing.F) {
 			t.Fatal(err)
 		}
 	})
+}
+
+func TestAColumnHasADefaultOnlyIfAllEarlierRecordsShareIt(t *testing.T) {
+	const plain, unit = "n 'int'", "unit 'string','default':'EUR'"
+	inner := func(fields ...string) string { return "in " + record("In", fields...) }
+	optional := func(fields ...string) string { return "in ['null'," + record("In", fields...) + "]" }
+	for _, c := range []struct {
+		schemas      []string
+		column, want string
+	}{
+		{[]string{record("R", plain), record("R", plain, unit)}, "unit", "EUR"},
+		{[]string{record("R", plain), record("R", plain, unit)}, "n", "none"},
+		{[]string{record("R", plain), record("R", plain, "unit 'string'")}, "unit", "none"},
+		{[]string{record("R", inner(plain)), record("R", inner(plain, unit))}, "in.unit", "EUR"},
+		{[]string{record("R", optional(plain)), record("R", optional(plain, unit))}, "in.unit", "none"},
+		{[]string{record("R", plain), record("S", plain), record("R", plain, unit)}, "unit", "none"},
+		{[]string{record("R", plain), record("S", plain)}, wire.TitleName, "R"},
+	} {
+		var layouts []*wire.Layout
+		for _, schema := range c.schemas {
+			layout, err := avro.NewLayout(schema)
+			testkit.Check(t, err)
+			layouts = append(layouts, layout)
+		}
+		columns, got := wire.Join(layouts...), "none"
+		if text, ok := columns.Default(slices.IndexFunc(columns.Fields, func(f value.Field) bool { return f.Name == c.column })); ok {
+			got = string(text)
+		}
+		if got != c.want {
+			t.Errorf("%s of %v has the default %s, want %s", c.column, c.schemas, got, c.want)
+		}
+	}
 }

@@ -72,13 +72,12 @@ func (t *Table) join(m *member) (err error) {
 // unite matches the columns of a file that has others than the table. It returns nil if none is
 // shared, or if one that is not shared has no name of its own.
 func (t *Table) unite(own *table.Schema) []int {
-	order, isUsed := make([]int, len(t.schema.Columns)), make([]bool, len(own.Columns))
-	fields, columns := newNameIndex(own.Columns), newNameIndex(t.schema.Columns)
+	order, isUsed := table.PlaceNames(t.schema.Columns, own.Columns, true), make([]bool, len(own.Columns))
+	fields, columns := table.NewNameIndex(own.Columns), table.NewNameIndex(t.schema.Columns)
 	for column, name := range t.schema.Columns {
-		order[column] = fields.find(name, columns)
 		if order[column] != Absent {
 			isUsed[order[column]] = true
-		} else if !columns.isDistinct(name) {
+		} else if !columns.IsDistinct(name) {
 			return nil
 		}
 	}
@@ -89,7 +88,7 @@ func (t *Table) unite(own *table.Schema) []int {
 		if isUsed[field] {
 			continue
 		}
-		if !fields.isDistinct(name) {
+		if !fields.IsDistinct(name) {
 			return nil
 		}
 		order = append(order, field)
@@ -103,37 +102,6 @@ func (t *Table) addColumn(name string, kind value.Type) {
 	if t.schema.Types != nil {
 		t.schema.Types = append(t.schema.Types, table.ColumnType{Type: kind})
 	}
-}
-
-// A nameIndex finds columns by their names, as written and in lower case.
-type nameIndex struct{ exact, folded map[string][]int }
-
-func newNameIndex(names []string) nameIndex {
-	x := nameIndex{map[string][]int{}, map[string][]int{}}
-	for i, name := range names {
-		x.add(name, i)
-	}
-	return x
-}
-
-func (x nameIndex) add(name string, at int) {
-	lower := strings.ToLower(name)
-	x.exact[name], x.folded[lower] = append(x.exact[name], at), append(x.folded[lower], at)
-}
-
-// isDistinct reports that a name is that of one column.
-func (x nameIndex) isDistinct(name string) bool { return len(x.exact[name]) == 1 && name != "" }
-
-// find looks up one of the names of others. It ignores case if that leaves no doubt on either side.
-func (x nameIndex) find(name string, others nameIndex) int {
-	lower := strings.ToLower(name)
-	switch {
-	case len(x.exact[name]) == 1 && len(others.exact[name]) <= 1:
-		return x.exact[name][0]
-	case len(x.folded[lower]) == 1 && len(others.folded[lower]) <= 1:
-		return x.folded[lower][0]
-	}
-	return Absent
 }
 
 // widen makes room in a column for one more file's type. Only the user can settle a conflict.
@@ -153,17 +121,17 @@ func (t *Table) widen(column int, own value.Type) error {
 // addPathColumns puts the partitions last, unless files have them as columns of their own. It
 // returns the column of each, by name.
 func (t *Table) addPathColumns() map[string]int {
-	byName, columns := map[string]int{}, newNameIndex(t.schema.Columns)
+	byName, columns := map[string]int{}, table.NewNameIndex(t.schema.Columns)
 	for _, m := range t.members {
 		for _, p := range m.partitions {
 			if _, isKnown := byName[p.Name]; isKnown {
 				continue
 			}
-			if byName[p.Name] = columns.find(p.Name, nameIndex{}); byName[p.Name] != Absent {
+			if byName[p.Name] = columns.Find(p.Name, table.NameIndex{}, true); byName[p.Name] != Absent {
 				continue
 			}
 			byName[p.Name] = len(t.schema.Columns)
-			columns.add(p.Name, byName[p.Name])
+			columns.Add(p.Name, byName[p.Name])
 			if table.HasGivenType(t.options.Types, p.Name) {
 				p.Type = value.TextType // The fold then holds the text to the given type.
 			}

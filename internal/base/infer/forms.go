@@ -5,7 +5,7 @@ import "example.com/strata/internal/base/value"
 // Forms is what decides the type of some cells. States store it, so its bits keep their meaning.
 type Forms = shape
 
-// IsBlank reports that no cell had a value.
+// IsBlank reports that all cells were empty or marked as missing.
 func (s shape) IsBlank() bool { return s.Forms&^marker == 0 }
 
 // OutdoesFloat reports that some integers have more digits than a float is sure to keep.

@@ -56,11 +56,8 @@ func (p *Profile) IsText() bool {
 	return forms&word != 0 || families > 1
 }
 
-// IsBlank reports that all cells were empty.
-func (p *Profile) IsBlank() bool { return p.Seen.Forms == 0 }
-
-// IsMissing reports that all cells were empty or marked as missing.
-func (p *Profile) IsMissing() bool { return p.Seen.Forms&^marker == 0 }
+// IsEmpty reports that all cells were empty.
+func (p *Profile) IsEmpty() bool { return p.Seen.Forms == 0 }
 
 // ExpectsIntegers reports that cells that are plain integers, or empty, would show nothing new.
 func (p *Profile) ExpectsIntegers(rules *Rules) bool {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/strata/internal/base/encode"
+
 	"example.com/strata/internal/base/table"
 	"example.com/strata/internal/base/wire"
 	"example.com/strata/rows/protobuf"
@@ -186,6 +188,7 @@ func (c *Census) describeBinary(format table.Format, framing *table.Framing, opt
 	if err != nil {
 		return nil, err
 	}
+	framing.Defaults = defaultsOf(columns)
 	if schema.Framing = framing; c.earlier == nil {
 		return schema, schema.Name(options.Columns)
 	}
@@ -198,6 +201,20 @@ func (c *Census) describeBinary(format table.Format, framing *table.Framing, opt
 		}
 	}
 	return schema, nil
+}
+
+func defaultsOf(columns *wire.Table) (defaults map[int]string) {
+	for column := range columns.Fields {
+		text, ok := columns.Default(column)
+		if !ok {
+			continue
+		}
+		if defaults == nil {
+			defaults = map[int]string{}
+		}
+		defaults[column] = cmp.Or(string(encode.Field(nil, text)), encode.EmptyText)
+	}
+	return defaults
 }
 
 // join returns the table of binary writers, and the number of each writer's layout there.

@@ -7,6 +7,8 @@ type Framing struct {
 	Writers []Writer `json:"writers"`
 	// Retyped lists the columns whose values have had two texts in the course of a stream.
 	Retyped []int `json:"retyped,omitempty"`
+	// Defaults has, as fields of CSV, what some columns are in the rows from before they appeared.
+	Defaults map[int]string `json:"defaults,omitempty"`
 }
 
 // A Writer is the schema of the messages that start with some bytes.

@@ -51,9 +51,9 @@ func inferInputs(ctx context.Context, plain *view, names []string, workers int) 
 	for _, name := range names {
 		kind, profile := report.Types[slices.Index(plain.schema.Names(), name)], mergeProfiles(outcomes, name)
 		kind.Merges = ""
-		if kind.Kind == value.Text && profile.IsBlank() {
+		if kind.Kind == value.Text && profile.IsEmpty() {
 			kind = blankType
-		} else if kind.Kind == value.Text && profile.IsMissing() {
+		} else if kind.Kind == value.Text && profile.Seen.IsBlank() {
 			found.areMarkers = append(found.areMarkers, name)
 		}
 		if first := profile.FirstWord; kind.Kind == value.Text && first != nil && dateLike.MatchString(first.Text) {

@@ -66,3 +66,23 @@ func (s *Schema) JoinInputs(other *Schema) error {
 	}
 	return s.bind(&Binding{Inputs: own.types})
 }
+
+// CheckWidening refuses joint types in which a declared column of whole numbers has fractions, if the
+// expressions would then have given other results for the schema's rows.
+func (s *Schema) CheckWidening(joint *Schema) error {
+	if !s.Declared || s.Binding == nil || len(s.Columns) == 0 {
+		return nil
+	}
+	program, err := s.compile(s.Binding)
+	if err != nil || program.TakesFloatsForIntegers() {
+		return err
+	}
+	for _, input := range program.Inputs {
+		name := s.Names()[input.Index]
+		column, err := joint.Find(name)
+		if err == nil && input.Type.Kind == value.Integer && joint.Types[column].Kind == value.Float {
+			return fault.New(fault.Types, "the column %q has whole numbers in some inputs and floats in others, for which the expressions give different results", name)
+		}
+	}
+	return nil
+}

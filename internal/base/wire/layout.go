@@ -33,6 +33,8 @@ type Field struct {
 	Number  int
 
 	Shape Shape
+	// IsInUnion says that a record around the field may be there without it.
+	IsInUnion bool
 	// Type is that of a scalar, and Title is the name of a record's type.
 	Type  value.Type
 	Title string

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -30,6 +31,8 @@ type source struct {
 	constant []byte
 	// isOwnText says that the field's text needs no converting, and isCell that it is the cell.
 	isOwnText, isCell bool
+	// isSure says that a constant holds in every record, as it lies within no union.
+	isSure bool
 }
 
 // scalarName is the name of the one column of a schema that is no record.
@@ -86,10 +89,31 @@ func (t *Table) bindAll() {
 	}
 	t.sources = []source{{}}
 	for _, layout := range t.layouts {
-		b := binder{t, columnOf, make([][]int32, len(t.columns))}
+		b := binder{table: t, columnOf: columnOf, sourcesOf: make([][]int32, len(t.columns))}
 		b.bindField(layout.Root)
 		t.sourcesOf = append(t.sourcesOf, b.sourcesOf)
 	}
+}
+
+// Default returns a column's text in the records that were written before it appeared, if that is
+// not null, and is the same in all of them.
+func (t *Table) Default(column int) (text []byte, ok bool) {
+	isTitle := t.columns[column][len(t.columns[column])-1].isTitle
+	for _, sourcesOf := range t.sourcesOf {
+		own := sourcesOf[column]
+		if len(own) == 0 {
+			return nil, false
+		}
+		s := &t.sources[own[0]]
+		if s.field != nil || isTitle && ok && !bytes.Equal(s.constant, text) {
+			break // The column appeared with this layout.
+		}
+		if !s.isSure || ok && !bytes.Equal(s.constant, text) {
+			return nil, false
+		}
+		text, ok = s.constant, true
+	}
+	return text, ok
 }
 
 // A binder finds the sources of one layout.
@@ -97,17 +121,25 @@ type binder struct {
 	table     *Table
 	columnOf  map[*node]int
 	sourcesOf [][]int32
+	// unions counts those around the field that is being bound.
+	unions int
 }
 
 // bind adds the source that make returns for the type of a node's column.
 func (b *binder) bind(n *node, make func(t *value.Type) source) {
 	if column, ok := b.columnOf[n]; ok {
 		b.sourcesOf[column] = append(b.sourcesOf[column], int32(len(b.table.sources)))
-		b.table.sources = append(b.table.sources, make(&b.table.Fields[column].Type))
+		made := make(&b.table.Fields[column].Type)
+		made.isSure = b.unions == 0
+		b.table.sources = append(b.table.sources, made)
 	}
 }
 
 func (b *binder) bindField(f *Field) {
+	if f.IsInUnion {
+		b.unions++
+		defer func() { b.unions-- }()
+	}
 	switch f.Shape {
 	case Choice:
 		for _, branch := range f.Fields {

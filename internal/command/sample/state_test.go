@@ -93,6 +93,19 @@ func TestADerivedColumnGetsItsTypeWithItsFirstValue(t *testing.T) {
 	testkit.Contains(t, testkit.Read(t, "s.jsonl"), `"w":42,`, `"w":null,`)
 }
 
+func TestDeclaredIntegersWidenOnlyIfNoResultChanges(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for name, text := range map[string]string{"whole": "q\n7\n", "float": "q\n9.5\n"} {
+		strataSample(t, "%s -M 1 -rest %s.parquet", testkit.File(t, "in.csv", text+text[2:]), name).OK(t)
+	}
+	for i, order := range [][2]string{{"whole", "float"}, {"float", "whole"}} {
+		strataSample(t, "%s.parquet -state same%d -derive h=q*2 -M 9", order[0], i).OK(t)
+		strataSample(t, "%s.parquet -state same%d", order[1], i).OK(t)
+		strataSample(t, "%s.parquet -state other%d -derive h=q//2 -M 9", order[0], i).OK(t)
+		strataSample(t, "%s.parquet -state other%d", order[1], i).Refused(t, 1, "different results")
+	}
+}
+
 func TestFoldersOfParquetMayComeOneByOne(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for _, month := range []string{"12", "01", "10"} {

@@ -167,9 +167,9 @@ func TestAFollowerTakesANewVersionOfARegisteredSchema(t *testing.T) {
 		cluster.Produce(cluster.Client(), topic, 0, message)
 		clitest.RunUntil(t, sample.Command(), flags+" -follow -interval 20ms -state s -out s.csv", func() bool { return sampledRows() == int64(i+1) }).OK(t)
 	}
-	// The first row was kept before any schema had a unit, and so lacks the default.
+	// The first row was kept before any schema had a unit, and gets the default all the same.
 	want := `city,amount,twice,unit,_stratum,_stratum_rows,_weight
-"",4,8,,1,2,1
+"",4,8,EUR,1,2,1
 "",4,8,EUR,1,2,1
 Ulm,1099511627776,2199023255552,USD,2,1,1
 `
