@@ -141,7 +141,7 @@ func describeAll(wanted []slot, spans []Span, data []byte, long []int32) (count 
 // digestAll sets the words of long keys. The twin has a hash of its own.
 func digestAll(wanted []slot, spans []Span, data []byte, long []int32) {
 	for _, i := range long {
-		wanted[i].words[0] = xxh3.Hash(data[spans[i].Begin:spans[i].End])
+		wanted[i].words = [3]uint64{xxh3.Hash(data[spans[i].Begin:spans[i].End])}
 	}
 }
 

@@ -45,7 +45,12 @@ func TestFinderNumbersEachKeyOnce(t *testing.T) {
 				for _, tuple := range batch {
 					list.Append([]byte(Join(tuple)))
 				}
-				for i, id := range finder.AddList(&table, &list) {
+				finder.AddList(&table, &list)
+				ids := finder.Find(&table, list.spans, list.data, func(key []byte) int32 {
+					t.Fatalf("%q was added, and is not found", key)
+					return -1
+				})
+				for i, id := range ids {
 					distinct[Join(batch[i])] = true
 					if got := string(table.Key(int(id))); got != Join(batch[i]) {
 						t.Fatalf("got %q, want %q", got, batch[i])

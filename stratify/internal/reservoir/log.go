@@ -12,7 +12,8 @@ import (
 type log struct {
 	mutex sync.Mutex
 	lots  []lot
-	// settled counts the first lots, whose hashes the cells have seen, and unsettled the rows of the others.
+	// settled counts the first lots, whose hashes the cells have seen. Unsettled counts the rows of
+	// the others, and each kilobyte of their text as one more.
 	settled, unsettled int
 }
 
@@ -43,12 +44,12 @@ func (l *lot) take() lot {
 	return taken
 }
 
-// add returns the number of unsettled rows.
+// add returns how much is unsettled.
 func (l *log) add(next lot) int {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.lots = append(l.lots, next)
-	l.unsettled += len(next.entries)
+	l.unsettled += len(next.entries) + len(next.text)>>10
 	return l.unsettled
 }
 

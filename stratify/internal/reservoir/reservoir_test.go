@@ -165,3 +165,18 @@ func TestSweepsKeepTheLogNearTheSizeOfTheSample(t *testing.T) {
 		}
 	}
 }
+
+func TestLongRowsAreSweptBeforeTheyAreMany(t *testing.T) {
+	const rows, size = 2000, 20
+	population := &stats.Population{Rows: rows}
+	r := reservoir.New(&reservoir.Plan{Draw: stats.Plain, Sizes: []int64{size}, Population: func(int) *stats.Population { return population }}, 1)
+	picker, text, most := r.NewPicker(), make([]byte, 2<<20), 0
+	for position := range int64(rows) {
+		hashes := picker.Hashes([]int64{position})
+		picker.Pick(reservoir.Batch{Strata: []int32{0}, Hashes: hashes, AppendRow: func(dst []byte, _ int) []byte { return append(dst, text...) }})
+		most = max(most, r.Logged())
+	}
+	if most > 2*size+4 {
+		t.Errorf("the log held %d rows for a sample of %d", most, size)
+	}
+}

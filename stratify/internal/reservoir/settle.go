@@ -17,7 +17,7 @@ type pace struct {
 	leastSwept int
 }
 
-var defaultPace = pace{leastUnsettled: 1 << 14, leastSwept: 32 << 20}
+var defaultPace = pace{leastUnsettled: 1 << 13, leastSwept: 32 << 20}
 
 // commit moves the picker's draft to the log. If that is then due, it settles it, while the other pickers wait.
 func (p *Picker) commit() {
