@@ -165,6 +165,16 @@ def scaling() -> None:
         row(label, first, second, f"{second.wall / first.wall:.2f}x")
 
 
+def workers() -> None:
+    """On two cores, the time for which one is idle shows how much of a job cannot be shared."""
+    header("Many workers", "Input", "M", "2 workers", "Serial share", "16 workers on the same cores", "CPU time")
+    for label, shape, rows, form, keys, budget in CASES:
+        if re.search("73 strata|sorted|75 bytes|large sample|500,000|Parquet, 20M short", label):
+            command = sample(data(shape, scaled(rows), form), keys, scaled(budget))
+            two, many = timed([*command, "-p", "2"]), timed(["env", "GOMAXPROCS=16", *command, "-p", "16"])
+            row(label, f"{scaled(budget):,}", two, f"{(2 * two.wall - two.cpu) / two.cpu:.0%}", many, f"{many.cpu / two.cpu:.1f}x")
+
+
 def options() -> None:
     header("Other commands and options, on short rows", "Command", "70,080 rows, M = 1,000", "20M rows, M = 20,000")
     for line in [
@@ -305,7 +315,7 @@ def estimates() -> None:
 
 
 try:
-    for section in files, balanced, scaling, options, state, expressions, store, kafka, registry, sketch, sql, estimates:
+    for section in files, balanced, scaling, workers, options, state, expressions, store, kafka, registry, sketch, sql, estimates:
         if section.__name__ in ARGS.sections or not ARGS.sections:
             section()
 finally:
