@@ -32,8 +32,8 @@ func (p *plan) bytesAt(count int64) (total int64) {
 		case KindKLL:
 			total += int64(8*c.K) + 8*min(count, int64(3*c.K)) + 8*min(count, waitingValues)
 		case KindTDigest:
-			total += 8 * min(2*count, digestedAtOnce)
-			if count >= int64(min(c.K, digestedAtOnce)) {
+			total += 8 * min(2*count, int64(max(digestedAtOnce, c.K)))
+			if count >= int64(c.K) {
 				total += int64(100 * c.K)
 			}
 		case KindTheta:

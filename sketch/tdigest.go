@@ -20,7 +20,7 @@ type TDigest struct {
 }
 
 const (
-	// digestedAtOnce is how many values are sorted and clustered before the library gets them.
+	// digestedAtOnce is how many values are sorted and clustered before the library gets them, unless k is more.
 	digestedAtOnce = 4096
 	// largestDigested keeps the library's weighted means from overflowing.
 	largestDigested = 1e280
@@ -32,7 +32,7 @@ func (t *TDigest) Add(x float64) error {
 		return refuseDigested(x)
 	}
 	t.waiting = append(t.waiting, x)
-	if len(t.waiting) == digestedAtOnce {
+	if len(t.waiting) >= max(digestedAtOnce, t.k) {
 		t.feed()
 	}
 	return nil
@@ -91,7 +91,7 @@ func (t *TDigest) clusters() clusters {
 	return clustersOf(t.fed)
 }
 
-// Merge implements [Sketch].
+// Merge implements [Sketch]. The result has the lower k, unless the other sketch is still exact.
 func (t *TDigest) Merge(other Sketch) error {
 	same, err := as[*TDigest](other)
 	if err != nil {
@@ -101,9 +101,22 @@ func (t *TDigest) Merge(other Sketch) error {
 		err = cmp.Or(err, t.Add(x))
 	}
 	if same.fed != nil {
+		t.coarsen(same.k)
 		t.absorb(same.fed)
 	}
 	return err
+}
+
+// coarsen lowers k, if that is less. Fine clusters around coarse ones would give bounds that are too narrow.
+func (t *TDigest) coarsen(k int) {
+	if k >= t.k {
+		return
+	}
+	finer := t.fed
+	t.k, t.fed = k, nil
+	if finer != nil {
+		t.absorb(finer)
+	}
 }
 
 // Bytes implements [Sketch].
@@ -126,7 +139,11 @@ func (t *TDigest) Quantile(rank float64) (Interval, error) {
 	}
 	knots := c.knots()
 	count := knots[len(knots)-1].below
-	place, reach := rank*count, c.reachAt(rank*count)
+	place := rank * count
+	if whole := math.Round(place); math.Abs(place-whole) < 1e-13*whole {
+		place = whole // 0.07 of 100 values is the seventh, although the product is a little more.
+	}
+	reach := c.reachAt(place)
 	return Interval{knots.at(place), knots.at(place - reach), knots.at(place + reach)}, nil
 }
 

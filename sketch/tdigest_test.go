@@ -109,3 +109,30 @@ func TestSortFloatsAgreesWithTheStandardLibrary(t *testing.T) {
 		}
 	}
 }
+
+func TestARankThatNamesAValueGivesThatValue(t *testing.T) {
+	for _, count := range []int64{100, 19_000} {
+		digest := filled(KindTDigest, Size{K: 20_000}, 1, count+1).(Quantiles)
+		for percent := int64(1); percent <= 100; percent++ {
+			want := float64(count * percent / 100)
+			if got := must(digest.Quantile(float64(percent) / 100)); got != (Interval{want, want, want}) {
+				t.Fatalf("%d%% of %d values give %+v", percent, count, got)
+			}
+		}
+	}
+}
+
+func TestACoarserTDigestWidensTheBounds(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 9))
+	fine, coarse := must(New(KindTDigest, Size{})).(Quantiles), must(New(KindTDigest, Size{K: 20})).(Quantiles)
+	values := make([]float64, 100_000)
+	for i := range values {
+		values[i] = math.Exp(2 * random.NormFloat64())
+		testkit.Check(t, []Quantiles{fine, coarse}[min(i%10, 1)].Add(values[i]))
+	}
+	testkit.Check(t, fine.Merge(coarse))
+	slices.Sort(values)
+	for percent := 1.0; percent < 100; percent++ {
+		within(t, "a percentile", must(fine.Quantile(percent/100)), exactQuantile(values, percent/100))
+	}
+}

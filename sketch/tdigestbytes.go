@@ -86,7 +86,7 @@ func decodeTDigest(data []byte) (Sketch, error) {
 	if !c.isValid() {
 		return nil, errMalformed
 	}
-	if len(c.list) >= t.k || len(c.list) >= digestedAtOnce || sketch.TotalWeight() > uint64(len(c.list)) {
+	if len(c.list) >= t.k || sketch.TotalWeight() > uint64(len(c.list)) {
 		t.fed = sketch
 		return t, nil
 	}

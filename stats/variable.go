@@ -35,8 +35,7 @@ type undrawnPart struct {
 func emptyPart() undrawnPart { return undrawnPart{least: math.Inf(1), greatest: math.Inf(-1)} }
 
 // Variable prepares estimates of a column that has one value for each row of the sample. If pass 1
-// measured the column, summary gives what it found in a stratum, and may be called concurrently;
-// otherwise it is nil.
+// measured the column, summary gives what it found in a stratum; otherwise it is nil.
 func (s *Sample) Variable(values []float64, summary func(stratum int) Summary) *Variable {
 	v := &Variable{Sample: s, isMeasured: summary != nil, strata: make([]undrawnPart, len(s.strata))}
 	// An infinite value makes its own group's estimate infinite, and says nothing of the others.
@@ -48,11 +47,13 @@ func (s *Sample) Variable(values []float64, summary func(stratum int) Summary) *
 			v.magnitude = max(v.magnitude, math.Abs(x))
 		}
 	}
-	for stratum := range s.strata {
-		if v.isMeasured {
-			known := summary(stratum)
-			v.magnitude = max(v.magnitude, -known.Min, known.Max)
-		}
+	var known []Summary
+	if v.isMeasured {
+		known = make([]Summary, len(s.strata))
+	}
+	for stratum := range known {
+		known[stratum] = summary(stratum)
+		v.magnitude = max(v.magnitude, -known[stratum].Min, known[stratum].Max)
 	}
 	v.isComplete = !slices.ContainsFunc(values, math.IsNaN)
 	v.unit = unitFor(v.magnitude)
@@ -64,7 +65,7 @@ func (s *Sample) Variable(values []float64, summary func(stratum int) Summary) *
 		case s.undrawn(stratum) == 0:
 			v.strata[stratum] = emptyPart()
 		case v.isMeasured:
-			v.strata[stratum] = v.measuredPart(stratum, values, summary(stratum).in(v.unit))
+			v.strata[stratum] = v.measuredPart(stratum, values, known[stratum].in(v.unit))
 		default:
 			v.strata[stratum] = v.sampledPart(stratum, values)
 		}

@@ -148,18 +148,32 @@ func (j *jointColumns) add(part *holding) error {
 		maps.Copy(j.schema.Rules.Types, own.Rules.Types)
 	}
 	j.orders = append(j.orders, order)
-	j.defaults = append(j.defaults, make([][]byte, len(columns)-len(j.defaults))...)
-	if own.Framing != nil {
-		for column, field := range own.Framing.Defaults {
-			if column >= 0 && column < len(order) {
-				j.defaults[order[column]] = []byte(field)
-			}
-		}
-	}
+	j.addDefaults(own.Framing, order)
 	if err := cmp.Or(before.CheckWidening(&j.schema), own.CheckWidening(&j.schema)); err != nil {
 		return err
 	}
 	return j.schema.JoinInputs(&before)
+}
+
+// addDefaults notes those of a holding whose columns have these places. The joint schema gets them by
+// its own columns, since it may be joined again.
+func (j *jointColumns) addDefaults(own *table.Framing, order []int) {
+	j.defaults = append(j.defaults, make([][]byte, len(j.schema.Columns)-len(j.defaults))...)
+	if own == nil {
+		return
+	}
+	for column, place := range order {
+		if field, hasDefault := own.Defaults[column]; hasDefault {
+			j.defaults[place] = []byte(field)
+		}
+	}
+	j.schema.Framing = new(*own)
+	j.schema.Framing.Defaults = map[int]string{}
+	for place, field := range j.defaults {
+		if field != nil {
+			j.schema.Framing.Defaults[place] = string(field)
+		}
+	}
 }
 
 // joinType returns the type of a column that the holdings so far and one more have.

@@ -18,15 +18,18 @@ import (
 
 // A keyChecker holds the numbers that come by way of dictionaries to the text of each key.
 type keyChecker struct {
-	known keys.Table
-	rows  int
+	// A state may have several tables, which number the keys differently.
+	tables        [2]keys.Table
+	batches, rows int
 }
 
 func (c *keyChecker) Add(batch *table.Batch) error {
-	ids := table.FindKeys(batch, &c.known, c.known.Add)
+	c.batches++
+	known := &c.tables[c.batches/3%2]
+	ids := table.FindKeys(batch, known, known.Add)
 	offsets, data := batch.Keys()
 	for row, id := range ids {
-		if got, want := c.known.Key(int(id)), data[offsets[row]:offsets[row+1]]; string(got) != string(want) {
+		if got, want := known.Key(int(id)), data[offsets[row]:offsets[row+1]]; string(got) != string(want) {
 			return fmt.Errorf("a row with the key %q is numbered as %q", want, got)
 		}
 	}

@@ -77,7 +77,8 @@ func (g *generator) workload(statistic stats.Statistic, subjects []*subject, fil
 	return queries
 }
 
-// filteredTrials is the most samples on which [Workload.Evaluate] tries the filters. Those are many, so few do.
+// filteredTrials is the most samples on which [Workload.Evaluate] tries the filters. Each sample meets many
+// filters, so a few samples are enough.
 const filteredTrials = 10
 
 // Evaluate is [Census.Evaluate], and also gives [Errors.OneFilter] of the first samples.

@@ -145,7 +145,8 @@ var counting = func() (steps [BatchRows]int64) {
 	return steps
 }()
 
-// Steps returns [Batch.Positions] as what is to be added to a first, which mostly takes no work.
+// Steps gives each row's position as first + steps[row], which mostly takes no work. It may write
+// over the result of [Batch.Positions].
 func Steps(b *Batch) (first int64, steps []int64) {
 	frame, steps := b.rows.frame, counting[:b.rows.count]
 	first = frame.FirstPosition + int64(b.rows.from)

@@ -52,7 +52,7 @@ func (b *batcher) init(feed *Feed, schema *Schema) {
 		b.eager = b.numbers
 		for _, c := range query.checks {
 			checked := newTypedColumn(schema, c.column, names[c.column], c.ColumnType)
-			checked.isLent = true
+			checked.isBorrowed = true
 			b.checked = append(b.checked, checked)
 		}
 	}
@@ -61,7 +61,7 @@ func (b *batcher) init(feed *Feed, schema *Schema) {
 	}
 	for _, column := range query.Typed {
 		typed := newTypedColumn(schema, column, names[column], query.Types[column])
-		typed.isLent = query.Borrows
+		typed.isBorrowed = query.Borrows
 		fields = append(fields, typed.field)
 		b.typed = append(b.typed, typed)
 	}
@@ -114,7 +114,8 @@ func (b *batcher) hasKeyColumn() bool { return b.key != nil && !b.feed.Query().K
 // readKeys makes the keys of some rows. If that fails they are empty, and the fold ends with the batch.
 func (b *batcher) readKeys(rows *selection) (offsets []int32, data []byte) {
 	offsets = b.key.offsets[:rows.len()+1]
-	if b.err = cmp.Or(b.err, b.readText(b.key, rows)); b.err != nil {
+	b.err = cmp.Or(b.err, b.readText(b.key, rows))
+	if b.err != nil {
 		clear(offsets)
 		return offsets, make([]byte, 0, textPadding)
 	}

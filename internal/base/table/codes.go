@@ -1,22 +1,21 @@
 package table
 
 import (
-	"math/bits"
 	"slices"
 
 	"example.com/strata/internal/base/keys"
 )
 
 // FindKeys returns the number that a table gives the key of each row of a batch. For a key that it
-// lacks, it calls missing, which may add it. A state must pass the same table throughout a split.
-// The result lasts as long as the batch.
+// lacks, it calls missing, which may add it. A table must keep its numbers throughout a split.
+// The result lasts until the next call.
 func FindKeys(batch *Batch, known *keys.Table, missing func(key []byte) int32) []int32 {
 	b := batch.batcher
 	if b.key == nil || b.hasKeyColumn() {
 		offsets, data := batch.Keys()
 		return b.finder.Find(known, SpansOf(b.spans, offsets), data, missing)
 	}
-	codes := b.coder.encode(b.key, &batch.rows)
+	codes := b.coder.encode(b.key, &batch.rows, known)
 	if codes == nil {
 		spans, data := b.locateKeys(&batch.rows)
 		return b.finder.Find(known, spans, data, missing)
@@ -55,14 +54,16 @@ func SpansOf(spans []Span, offsets []int32) []Span {
 // A keyCoder spares the rows of a format with dictionaries the making of their keys. A row's indexes
 // into those make one code, whose key is looked up only once.
 type keyCoder struct {
-	// ids has the number of each code's key, or unknownID. It holds while the dictionaries are those.
+	// ids has the number of each code's key, or unknownID. It is emptied whenever the table of keys
+	// or one of the dictionaries changes.
 	ids          []int32
+	known        *keys.Table
 	dictionaries []dictionary
 
 	codes, found, unknown []int32
 }
 
-// A dictionary tells one from the next.
+// A dictionary identifies the values that a column's indexes refer to.
 type dictionary struct {
 	run  uint64
 	size int
@@ -75,13 +76,16 @@ const (
 )
 
 // encode returns the code of each row, or nil if some column of the key has none.
-func (c *keyCoder) encode(key *textColumn, rows *selection) []int32 {
+func (c *keyCoder) encode(key *textColumn, rows *selection, known *keys.Table) []int32 {
 	if _, isArrays := rows.frame.Chunk.(*ArrayChunk); !isArrays {
 		return nil
 	}
 	if c.codes == nil {
 		c.codes, c.found, c.unknown = make([]int32, BatchRows), make([]int32, BatchRows), make([]int32, BatchRows)
 		c.dictionaries = make([]dictionary, len(key.parts))
+	}
+	if known != c.known {
+		c.known, c.ids = known, c.ids[:0]
 	}
 	var codes []int32
 	count := 1
@@ -115,7 +119,7 @@ func (c *keyCoder) encode(key *textColumn, rows *selection) []int32 {
 	return c.codes[:len(rows.kept)]
 }
 
-//go:noinline
+// combine makes each index one more digit of its code.
 func combine(out, codes, indexes []int32, size int32) []int32 {
 	out, codes = out[:len(indexes)], codes[:len(indexes)]
 	for i, index := range indexes {
@@ -151,63 +155,4 @@ func (f *Frame) indexes(column, from, count int) ([]int32, dictionary) {
 		return nil, dictionary{}
 	}
 	return own.Indexes[from:][:count], dictionary{chunk.run, own.Shared}
-}
-
-// A smallDictionary numbers the few integers that a derived key has in one run of rows.
-type smallDictionary struct {
-	run uint64
-	// count is that of the values. Their indexes start at 1, since 0 is that of no value.
-	count int32
-	slots [4 * mostSmallValues]struct {
-		value int64
-		index int32
-	}
-	indexes [BatchRows]int32
-}
-
-const mostSmallValues = 256
-
-// indexes is [Frame.indexes] for integers, dates and times.
-func (c *derivedColumn) indexes(run uint64, count int) ([]int32, dictionary) {
-	v := c.vector()
-	if v.Integers == nil {
-		return nil, dictionary{}
-	}
-	if c.small == nil || c.small.run != run {
-		c.small = &smallDictionary{run: run}
-	}
-	indexes := c.small.indexes[:count]
-	if !c.small.find(indexes, v.Integers) {
-		return nil, dictionary{}
-	}
-	for row := range v.Nulls.Below(count) {
-		indexes[row] = 0
-	}
-	for row := range v.Failures.Below(count) {
-		indexes[row] = 0
-	}
-	// The size grows in steps, since each change empties the coder.
-	return indexes, dictionary{run, 1 << bits.Len32(uint32(c.small.count))}
-}
-
-// find reports false once there are too many values.
-func (d *smallDictionary) find(indexes []int32, values []int64) bool {
-	for i, x := range values[:len(indexes)] {
-		at := uint64(x) * 0x9e3779b97f4a7c15 >> 32
-		slot := &d.slots[at%uint64(len(d.slots))]
-		for slot.value != x || slot.index == 0 {
-			if slot.index == 0 && d.count == mostSmallValues {
-				return false
-			}
-			if slot.index == 0 {
-				d.count++
-				slot.value, slot.index = x, d.count
-				break
-			}
-			at++
-			slot = &d.slots[at%uint64(len(d.slots))]
-		}
-		indexes[i] = slot.index
-	}
-	return true
 }

@@ -25,8 +25,8 @@ type typedColumn struct {
 	// missingNumbers is nil unless the column has numbers.
 	missingNumbers []float64
 
-	// isLent lets each array have the memory of the one before.
-	isLent bool
+	// isBorrowed lets each array have the memory of the one before.
+	isBorrowed bool
 
 	builder array.Builder
 	indexes []int32

@@ -15,9 +15,9 @@ import (
 	"example.com/strata/internal/base/value"
 )
 
-// renew returns a buffer of that size, which is the old one if that was only lent.
+// renew returns a buffer of that size, which is the old one if that was only borrowed.
 func (c *typedColumn) renew(old []byte, size int) []byte {
-	if !c.isLent {
+	if !c.isBorrowed {
 		old = nil
 	}
 	return slices.Grow(old[:0], size)[:size]

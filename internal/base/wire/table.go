@@ -105,10 +105,11 @@ func (t *Table) Default(column int) (text []byte, ok bool) {
 			return nil, false
 		}
 		s := &t.sources[own[0]]
-		if s.field != nil || isTitle && ok && !bytes.Equal(s.constant, text) {
+		differs := ok && !bytes.Equal(s.constant, text)
+		if s.field != nil || isTitle && differs {
 			break // The column appeared with this layout.
 		}
-		if !s.isSure || ok && !bytes.Equal(s.constant, text) {
+		if !s.isSure || differs {
 			return nil, false
 		}
 		text, ok = s.constant, true

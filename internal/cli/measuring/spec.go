@@ -20,7 +20,7 @@ func Flags() []urfave.Flag {
 		&urfave.StringSliceFlag{Name: "group-by", Usage: "serve a grouping by these `COLUMNS` too; may be repeated"},
 		&urfave.BoolFlag{Name: "cube", Usage: "serve a grouping by every subset of the keys", DisableDefaultText: true},
 		&urfave.StringFlag{Name: "group-weights", Usage: "a CSV `FILE` of key columns and a weight, which gives groups priorities"},
-		&urfave.BoolFlag{Name: "fold-keys", Usage: "merge keys that differ only in case or outer spaces", DisableDefaultText: true},
+		&urfave.BoolFlag{Name: "fold-keys", Usage: "merge keys that differ only in case, outer spaces or Unicode composition", DisableDefaultText: true},
 		&urfave.IntFlag{Name: "max-strata", Category: cli.InputCategory, Value: stratify.DefaultMaxStrata,
 			Usage: "refuse more than `N` strata"},
 		&urfave.IntFlag{Name: "max-memory", Category: cli.InputCategory, Value: stratify.DefaultMaxMemory >> 20,

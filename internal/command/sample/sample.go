@@ -27,8 +27,9 @@ func Command() *urfave.Command {
 		UsageText: `strata sample FILE... [-keys COLUMNS] [-aggr COLUMNS] [-M ROWS] [-out FILE] [flags]
 strata sample [FILE...] -state FILE ...
 strata sample -topic TOPIC [-state FILE] [-follow] [-window SPAN] ...`,
-		Description: `The sample has the input's columns, then _stratum, _stratum_rows and _weight.
-It is held in memory; the input is not. A state remembers the keys, the aggregates and the size.
+		Description: `The sample has the input's columns, then _stratum, _stratum_rows and _weight, and
+_halves if it is balanced. It is held in memory; the input is not.
+A state remembers the keys, the aggregates and the size.
 
 Examples:
   strata sample testdata/population.csv -keys District.Name -aggr Number -M 1000 -out sample.csv

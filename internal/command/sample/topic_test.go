@@ -175,3 +175,26 @@ Ulm,1099511627776,2199023255552,USD,2,1,1
 `
 	wiretest.Equal(t, testkit.Read(t, "s.csv"), want)
 }
+
+func TestEachStepOfAWindowGetsTheDefaultsOfNewColumns(t *testing.T) {
+	registry := srfake.New()
+	defer registry.Close()
+	fields := []string{"city 'string'", "amount 'int'", "unit 'string','default':'EUR'", "channel 'string','default':'shop'"}
+	registry.SeedSchema("sales", 1, 1, sr.Schema{Schema: wiretest.Record("Sale", fields[:2]...)})
+	registry.SeedSchema("sales", 2, 2, sr.Schema{Schema: wiretest.Record("Sale", fields...)})
+	cluster := kafkatest.New(t)
+	t.Chdir(t.TempDir())
+	topic := cluster.Topic("in")
+	cluster.Create(topic, 1)
+	config := testkit.File(t, "client.properties", "schema.registry.url="+registry.URL())
+	// The derived column gives the state's columns another order than the topic's.
+	flags := fmt.Sprintf("-ip %s -topic %s -config %s -keys city -derive twice=2*amount -M 30 -window 24h -state s", cluster.Address, topic, config)
+	send := func(message string, age time.Duration) {
+		cluster.Send(cluster.Client(), &kgo.Record{Topic: topic, Value: []byte(message), Timestamp: time.Now().Add(-age)})
+	}
+	send(wiretest.Framed(1, wiretest.Avro("A", 1)), 10*time.Hour)
+	send(wiretest.Framed(1, wiretest.Avro("B", 2)), 0)
+	strataSample(t, "%s", flags).OK(t)
+	send(wiretest.Framed(2, wiretest.Avro("C", 3, "USD", "web")), 0)
+	testkit.Contains(t, strataSample(t, "%s", flags).OK(t).Out, "twice,unit,channel,", "A,1,2,EUR,shop,", "B,2,4,EUR,shop,", "C,3,6,USD,web,")
+}

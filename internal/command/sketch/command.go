@@ -51,8 +51,8 @@ strata sketch -topic TOPIC [-follow] ...
 strata sketch merge SAVED... [-keys COLUMNS] [-ranks RANKS] [-out FILE]
 strata sketch union|intersect|a-not-b SAVED SAVED [-theta COLUMN[,COLUMN]] [-keys COLUMNS] [-out FILE]
 strata sketch contains SAVED VALUE... [-bloom COLUMN] [-keys COLUMNS]`,
-		Description: `Estimates come with 95% bounds, and the quantiles of KLL with 99% bounds. On saved sketches,
--keys rolls the groups up, and -keys '' makes one group of all.
+		Description: `Estimates come with 95% bounds, and the quantiles of KLL with 99% bounds. Those of t-digest
+are not proven. On saved sketches, -keys rolls the groups up, and -keys '' makes one group of all.
 
 Examples:
   strata sketch testdata/population.csv -keys Year,Gender -theta Neighborhood.Name -kll Number -out people.sketches

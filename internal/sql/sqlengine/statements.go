@@ -188,6 +188,7 @@ func explain(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	message, _, _ := strings.Cut(err.Error(), "\n\nLINE ")
+	message = strings.Replace(message, "database/sql/driver: API error: ", "", 1) // The driver puts that before our own errors.
 	if strings.Contains(message, "bad_alloc") || strings.HasPrefix(message, "Out of Memory") {
 		message = "the query needs more memory than -max-memory allows"
 	}

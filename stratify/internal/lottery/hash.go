@@ -86,7 +86,8 @@ func LimitFor(share float64) uint32 { return uint32(min(share, 1)*(1<<(64-LimitS
 // LimitAt returns the least limit that lets in a hash.
 func LimitAt(hash uint64) uint32 { return uint32(hash>>LimitShift) + 1 }
 
-// BoundOf returns the greatest hash that a limit above 0 lets in, but never the greatest of all.
+// BoundOf returns the greatest hash that a limit above 0 lets in. It keeps out the greatest hash of
+// all, which marks a row that is set aside.
 func BoundOf(limit uint32) uint64 {
 	if limit >= 1<<(64-LimitShift) {
 		return math.MaxUint64 - 1

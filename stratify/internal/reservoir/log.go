@@ -12,9 +12,10 @@ import (
 type log struct {
 	mutex sync.Mutex
 	lots  []lot
-	// settled counts the first lots, whose hashes the cells have seen. Unsettled counts the rows of
-	// the others, and each kilobyte of their text as one more.
-	settled, unsettled int
+	// settled counts the first lots, whose hashes the cells have seen.
+	settled int
+	// backlog counts the rows of the other lots, and each kilobyte of their text as one more.
+	backlog int
 }
 
 // A lot is the rows of one batch, with their texts end to end.
@@ -44,13 +45,13 @@ func (l *lot) take() lot {
 	return taken
 }
 
-// add returns how much is unsettled.
+// add returns the backlog.
 func (l *log) add(next lot) int {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.lots = append(l.lots, next)
-	l.unsettled += len(next.entries) + len(next.text)>>10
-	return l.unsettled
+	l.backlog += len(next.entries) + len(next.text)>>10
+	return l.backlog
 }
 
 func (l *log) size() (entries, bytes int) {

@@ -54,18 +54,7 @@ func (p *Picker) Pick(b Batch) {
 	if p.outliers != nil {
 		p.outliers.take(&b)
 	}
-	p.settling.RLock()
-	p.candidates = lottery.Within(p.candidates, b.Hashes, b.Strata, p.stratumLimits)
-	candidates := p.candidates
-	if p.isParted {
-		candidates = p.withinCell(b.Strata, b.Hashes, candidates, p.valuesAt(&b, candidates))
-	} else {
-		p.targets = p.targets[:0]
-		for _, row := range candidates {
-			p.targets = append(p.targets, uint32(b.Strata[row]))
-		}
-	}
-	p.settling.RUnlock()
+	candidates := p.narrow(&b)
 	entries, text := p.draft.entries, p.draft.text
 	for i, row := range candidates {
 		begin := len(text)
@@ -76,6 +65,21 @@ func (p *Picker) Pick(b Batch) {
 	}
 	p.draft = lot{entries, text}
 	p.commit()
+}
+
+// narrow returns the rows that are within their cells' limits, and sets p.targets to those cells.
+func (p *Picker) narrow(b *Batch) []int32 {
+	p.settling.RLock()
+	defer p.settling.RUnlock()
+	p.candidates = lottery.Within(p.candidates, b.Hashes, b.Strata, p.stratumLimits)
+	if p.isParted {
+		return p.withinCell(b.Strata, b.Hashes, p.candidates, p.valuesAt(b, p.candidates))
+	}
+	p.targets = p.targets[:0]
+	for _, row := range p.candidates {
+		p.targets = append(p.targets, uint32(b.Strata[row]))
+	}
+	return p.candidates
 }
 
 // PickCell is [Picker.Pick] for rows that are known to be in one band of a stratum. It keeps no

@@ -21,7 +21,7 @@ func (r *Reservoir) Rows() ([]Row, bool) {
 		}
 	}
 	// The rows keep the log's memory from being freed.
-	r.sweep(5)
+	r.sweep(lastSweptShare)
 	// Rows that were offered in the input's order then need no sorting.
 	slices.SortFunc(r.log.lots, func(a, b lot) int {
 		return cmp.Compare(lottery.Position(r.key, a.entries[0].hash), lottery.Position(r.key, b.entries[0].hash))

@@ -11,31 +11,34 @@ import (
 
 // A pace says how far a log may grow.
 type pace struct {
-	// The log is settled once it has so many new rows, beyond a share of the sample's size.
-	leastUnsettled int
-	// It is swept only if that frees so many bytes.
+	// leastBacklog is added to an eighth of the sample's size, to give the backlog at which the log is settled.
+	leastBacklog int
+	// leastSwept is the fewest bytes that a sweep must free.
 	leastSwept int
 }
 
-var defaultPace = pace{leastUnsettled: 1 << 13, leastSwept: 32 << 20}
+// The log is swept once these shares of it have been displaced: while rows come, and at the end.
+const sweptShare, lastSweptShare = 1.0 / 3, 1.0 / 5
+
+var defaultPace = pace{leastBacklog: 1 << 13, leastSwept: 32 << 20}
 
 // commit moves the picker's draft to the log. If that is then due, it settles it, while the other pickers wait.
 func (p *Picker) commit() {
 	if len(p.draft.entries) == 0 {
 		return
 	}
-	taken, due := p.draft.take(), p.leastUnsettled+len(p.heaps)/8
+	taken, due := p.draft.take(), p.leastBacklog+len(p.heaps)/8
 	p.settling.RLock()
-	unsettled := p.log.add(taken)
+	backlog := p.log.add(taken)
 	p.settling.RUnlock()
-	if unsettled < due {
+	if backlog < due {
 		return
 	}
 	p.settling.Lock()
 	defer p.settling.Unlock()
-	if p.log.unsettled >= due {
+	if p.log.backlog >= due {
 		p.settle()
-		p.sweep(3)
+		p.sweep(sweptShare)
 	}
 }
 
@@ -56,7 +59,7 @@ func (r *Reservoir) settle() {
 		}
 		s.lowerLimits()
 	})
-	r.log.settled, r.log.unsettled = len(r.log.lots), 0
+	r.log.settled, r.log.backlog = len(r.log.lots), 0
 }
 
 func (s *share) insertAll(entries []placedEntry) {
@@ -82,14 +85,14 @@ func (s *share) lowerLimits() {
 	}
 }
 
-// sweep drops the displaced rows from a settled log, if more than one in so many is.
-func (r *Reservoir) sweep(oneIn int) {
+// sweep drops the displaced rows from a settled log, if they are more than a share of it.
+func (r *Reservoir) sweep(share float64) {
 	entries, bytes := r.log.size()
 	displaced := entries
 	for i := range r.cells {
 		displaced -= int(r.cells[i].filled)
 	}
-	if oneIn*displaced <= entries || bytes/entries*displaced < r.leastSwept {
+	if float64(displaced) <= share*float64(entries) || bytes/entries*displaced < r.leastSwept {
 		return
 	}
 	lots := r.log.lots

@@ -64,9 +64,10 @@ func Suits(draw stats.Draw, size int64) bool {
 // New returns the list of one of so many workers.
 func New(seed uint64, size int64, workers int) *List {
 	listed := int(min(wantedPerRow*cmp.Or(size, maxListed), maxListed))
-	// A stratum ends with the lowest limit of any worker, and so many workers each list more than their share.
-	sharers := min(float64(workers), math.Sqrt(2*float64(workers)))
-	l := &List{seed: seed, capacity: max(int(float64(listed)/sharers), minListedByWorker)}
+	// A stratum ends with the lowest limit of any worker, and so more workers need more room.
+	// The lists together grow with the root of the number of workers.
+	listed = int(float64(listed) * math.Sqrt(max(float64(workers)/2, 1)))
+	l := &List{seed: seed, capacity: max(listed/workers, minListedByWorker)}
 	_, l.key = lottery.New(seed)
 	room := l.capacity + table.BatchRows
 	l.lists = []rowList{{make([]int32, 0, room), make([]float64, 0, room), make([]uint64, 0, room)}}
@@ -121,10 +122,11 @@ func (l *List) capRun(id int32, rows int64) {
 // it makes no more than the rest is likely to need.
 func (l *List) prune(strata Strata, progress float64) bool {
 	left := max(leastLeft, min(2*progress, usualLeft), min(0.95*progress, mostLeft))
-	total := int64(max(left*float64(l.capacity), min(2*float64(len(l.limits)), usualLeft*float64(l.capacity))))
-	if 2*int64(len(l.limits)) > total {
+	twoForEach := 2 * float64(len(l.limits))
+	if twoForEach > max(left, usualLeft)*float64(l.capacity) {
 		return false
 	}
+	total := int64(max(left*float64(l.capacity), twoForEach))
 	// The limits go by how many rows they are expected to list, in fractions of a row. How many they
 	// did list is luck, and the unluckiest worker's limit would hold for all.
 	const fractions = 16
