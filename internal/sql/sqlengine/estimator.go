@@ -3,9 +3,7 @@
 package sqlengine
 
 import (
-	"context"
 	"database/sql/driver"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -154,26 +152,7 @@ func (f ownScalar) Config() duckdb.ScalarFuncConfig {
 	return config
 }
 
-func (f ownScalar) Executor() duckdb.ScalarFuncExecutor {
-	return duckdb.ScalarFuncExecutor{ChunkContextExecutor: func(_ context.Context, chunk *duckdb.ChunkIteratorState) error {
-		return recovering(func() error {
-			args := make([]driver.Value, len(f.parameters))
-			for row, err := range chunk.Rows() {
-				if err != nil {
-					return err
-				}
-				for i := range args {
-					args[i] = *row.GetValuePtr(i)
-				}
-				value, err := f.apply(args)
-				if err := errors.Join(err, row.SetResult(value)); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}}
-}
+func (f ownScalar) Executor() duckdb.ScalarFuncExecutor { return byRows(f.apply) }
 
 func (e *Engine) ownScalars() map[string]ownScalar {
 	ledgerOf := func(args []driver.Value) *ledger { return e.registry.get(args[0].(int64)).(*ledger) }

@@ -3,8 +3,6 @@
 package sqlengine
 
 import (
-	"cmp"
-	"context"
 	"database/sql/driver"
 	"fmt"
 	"math"
@@ -35,33 +33,30 @@ func (f scalar) Config() duckdb.ScalarFuncConfig {
 	return config
 }
 
+// Executor is called anew for each chunk, and so its state is that of one thread.
 func (f scalar) Executor() duckdb.ScalarFuncExecutor {
-	return duckdb.ScalarFuncExecutor{ChunkContextExecutor: func(_ context.Context, chunk *duckdb.ChunkIteratorState) error {
-		return recovering(func() error {
-			// Look-ups mostly repeat one large sketch, which is then decoded once for the chunk.
-			var s sketch.Sketch
-			var decoded []byte
-			args := make([]driver.Value, len(f.more))
-			for row, err := range chunk.Rows() {
-				if err != nil {
-					return err
-				}
-				if data := (*row.GetValuePtr(0)).([]byte); s == nil || string(data) != string(decoded) {
-					if s, err = sketch.Decode(f.kind, data); err != nil {
-						return err
-					}
-					decoded = data
-				}
-				for i := range args {
-					args[i] = *row.GetValuePtr(i + 1)
-				}
-				value, err := f.apply(s, args)
-				if err := cmp.Or(err, row.SetResult(value)); err != nil {
-					return err
-				}
+	// Look-ups mostly repeat one large sketch, which is then decoded once for the chunk.
+	var s sketch.Sketch
+	var decoded []byte
+	return byRows(func(args []driver.Value) (_ any, err error) {
+		if data := args[0].([]byte); s == nil || string(data) != string(decoded) {
+			if s, err = sketch.Decode(f.kind, data); err != nil {
+				return nil, err
 			}
-			return nil
+			decoded = data
+		}
+		return f.apply(s, args[1:])
+	})
+}
+
+// byRows avoids the driver's executors with a context, whose threads race to store that.
+func byRows(apply duckdb.RowExecutorFn) duckdb.ScalarFuncExecutor {
+	return duckdb.ScalarFuncExecutor{RowExecutor: func(args []driver.Value) (value any, err error) {
+		err = recovering(func() (err error) {
+			value, err = apply(args)
+			return err
 		})
+		return value, err
 	}}
 }
 
