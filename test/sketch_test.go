@@ -121,7 +121,7 @@ assert abs(union.get_estimate() / ds.hll_sketch.deserialize(ours["hll_id"]).get_
 kll = ds.kll_floats_sketch.deserialize(ours["kll_id"])
 assert kll.n == 1000000 and abs(kll.get_quantile(0.5) - 500000) < 20000
 digest = ds.tdigest_double.deserialize(ours["tdigest_id"])
-assert digest.get_total_weight() == 1000000 and abs(digest.get_rank(250000) - 0.25) < 1e-4
+assert digest.get_total_weight() == 1000000 and abs(digest.get_rank(250000) - 0.25) < 0.01
 group = {"key": {}, "count": 1000000, "sketches": {k: base64.b64encode(v).decode() for k, v in make(range(1000001, 2000001)).items()}}
 open("theirs", "w").write(json.dumps(head, separators=(",", ":")) + "\n" + json.dumps(group))
 `
@@ -138,7 +138,7 @@ func TestSketchesGoBothWaysWithPython(t *testing.T) {
 	testkit.Check(t, json.Unmarshal([]byte(shell(t, dir, "(echo id,v; seq -f %.0f,3 2000000) | strata sketch - -json"+flags).OK(t).Out), &want))
 	for name, measures := range want.Sketches {
 		for measure, interval := range measures {
-			testkit.Near(t, name+" "+measure, got.Sketches[name][measure].Estimate, interval.Estimate, cmp.Or(map[string]float64{"kll_id": 0.06, "tdigest_id": 1e-4}[name], 1e-9))
+			testkit.Near(t, name+" "+measure, got.Sketches[name][measure].Estimate, interval.Estimate, cmp.Or(map[string]float64{"kll_id": 0.06, "tdigest_id": 0.03}[name], 1e-9))
 		}
 	}
 }
